@@ -1,0 +1,76 @@
+// Package cli is the tenon command line, one file a command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes. A command that fails for any other cause than its input exits with exitFailure.
+const (
+	exitFailure  = 1
+	exitBadInput = 2
+)
+
+// exitError ends the program with a chosen code. A nil err prints nothing.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit status %d", e.code)
+	}
+	return e.err.Error()
+}
+
+func (e exitError) Unwrap() error { return e.err }
+
+// Streams are the program's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Execute runs one command line and returns its exit code.
+func Execute(ctx context.Context, args []string, streams Streams) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+
+	// Cobra refuses unknown commands, flags and arguments before this hook runs.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	exit := exitError{code: exitFailure, err: err}
+	if !errors.As(err, &exit) && !started {
+		exit = exitError{code: exitBadInput, err: fmt.Errorf("%w\nRun '%s --help' for usage", err, command.CommandPath())}
+	}
+	if exit.err != nil {
+		fmt.Fprintln(streams.Err, "tenon:", exit.err)
+	}
+	return exit.code
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "tenon",
+		Short:         "A Kubernetes node autoscaler that packs by price",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		newVersionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,65 @@
+// Package cloud is the contract between Tenon and whatever sells it machines.
+package cloud
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Errors that callers act on. Any other error means "unknown; try again".
+var (
+	// ErrNotFound means that the instance does not exist, or no longer does.
+	ErrNotFound = errors.New("instance not found")
+	// ErrNoCapacity means that nothing was launched because no offering was to be had.
+	ErrNoCapacity = errors.New("insufficient capacity")
+	// ErrClassNotReady means that the node class is missing or cannot be used yet.
+	ErrClassNotReady = errors.New("node class is not ready")
+)
+
+// Provider launches and ends instances. Every call is safe to repeat.
+type Provider interface {
+	// NodeClassKinds lists the node class kinds that the provider serves.
+	NodeClassKinds() []schema.GroupVersionKind
+	// Catalog returns what a node class can launch. The result is shared: do not change it.
+	Catalog(ctx context.Context, class karpv1.NodeClassReference) ([]*model.InstanceType, error)
+	// Launch returns the claim's instance, creating it if the claim's UID has none.
+	Launch(ctx context.Context, claim *karpv1.NodeClaim) (*Instance, error)
+	// Get returns an instance or ErrNotFound.
+	Get(ctx context.Context, providerID string) (*Instance, error)
+	// List returns all of this cluster's instances, or an error: never a part of them.
+	List(ctx context.Context) ([]*Instance, error)
+	// Terminate starts to end an instance, and returns ErrNotFound once it is gone.
+	Terminate(ctx context.Context, providerID string) error
+}
+
+// Instance is a machine that was launched for a claim.
+type Instance struct {
+	ProviderID string
+	ClaimUID   types.UID
+	LaunchedAt time.Time
+	ImageID    string
+	// Labels are those of the instance type and the offering.
+	Labels map[string]string
+	// Capacity and Allocatable are estimates, until the Node reports its own.
+	Capacity    model.Resources
+	Allocatable model.Resources
+	Price       model.Price
+}
+
+// Serves reports whether the provider handles this kind of node class. Pools
+// and claims of any other kind belong to another controller.
+func Serves(provider Provider, class karpv1.NodeClassReference) bool {
+	for _, kind := range provider.NodeClassKinds() {
+		if kind.Group == class.Group && kind.Kind == class.Kind {
+			return true
+		}
+	}
+	return false
+}

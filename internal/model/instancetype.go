@@ -1,0 +1,70 @@
+package model
+
+// InstanceType is a kind of machine as one node class would launch it.
+type InstanceType struct {
+	Name string
+	// Labels are those that every node of the type carries, its name included.
+	Labels      map[string]string
+	Capacity    Resources
+	Allocatable Resources
+	Offerings   []Offering
+}
+
+// Offering is one way to buy an instance type.
+type Offering struct {
+	Zone         string
+	CapacityType string
+	// Labels are those that depend on the offering: the zone, the capacity
+	// type and any of the provider's own. Offerings may share one map.
+	Labels map[string]string
+	Price  Price
+	// Unavailable marks an offering that exists but cannot be bought just now.
+	Unavailable bool
+}
+
+// Label returns the value that a node bought through the offering has for key.
+func (t *InstanceType) Label(offering *Offering, key string) (string, bool) {
+	if value, ok := offering.Labels[key]; ok {
+		return value, true
+	}
+	value, ok := t.Labels[key]
+	return value, ok
+}
+
+// Choice is an instance type with one of its offerings.
+type Choice struct {
+	Type     *InstanceType
+	Offering *Offering
+}
+
+// Order is what a NodeClaim asks of the cloud.
+type Order struct {
+	Requirements Requirements
+	// Labels are the claim's own. They answer for keys that no type defines.
+	Labels   map[string]string
+	Requests Resources
+}
+
+// Choices returns the available offerings that fill the order, in catalog order.
+func (o Order) Choices(types []*InstanceType) []Choice {
+	var choices []Choice
+	for _, t := range types {
+		if !t.Allocatable.Covers(o.Requests) {
+			continue
+		}
+		for i := range t.Offerings {
+			offering := &t.Offerings[i]
+			label := func(key string) (string, bool) {
+				if value, ok := t.Label(offering, key); ok {
+					return value, true
+				}
+				value, ok := o.Labels[key]
+				return value, ok
+			}
+			if !offering.Unavailable && o.Requirements.Match(label) {
+				choices = append(choices, Choice{t, offering})
+			}
+		}
+	}
+	return choices
+}

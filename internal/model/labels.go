@@ -1,0 +1,31 @@
+package model
+
+import corev1 "k8s.io/api/core/v1"
+
+// Annotations that Tenon keeps on NodeClaims and their Nodes.
+const (
+	// AnnotationHourlyPrice is what the instance cost at launch, in dollars an hour.
+	AnnotationHourlyPrice = "tenon.sh/hourly-price"
+	// AnnotationPlannedPods records which pods a claim was bought for; see PlannedPods.
+	AnnotationPlannedPods = "tenon.sh/planned-pods"
+)
+
+// LabelAliases maps older spellings of node labels to the present ones.
+func LabelAliases() map[string]string {
+	return map[string]string{
+		corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
+		corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+		corev1.LabelInstanceType:            corev1.LabelInstanceTypeStable,
+		"beta.kubernetes.io/arch":           corev1.LabelArchStable,
+		"beta.kubernetes.io/os":             corev1.LabelOSStable,
+		"topology.ebs.csi.aws.com/zone":     corev1.LabelTopologyZone,
+	}
+}
+
+// CanonicalLabel returns the present spelling of a node label's key.
+func CanonicalLabel(key string) string {
+	if canonical, ok := LabelAliases()[key]; ok {
+		return canonical
+	}
+	return key
+}

@@ -1,0 +1,56 @@
+package model
+
+import corev1 "k8s.io/api/core/v1"
+
+// Stage is how far a node has come on its way in.
+type Stage int
+
+// A node passes through the stages in this order and never goes back.
+const (
+	// Launching covers the time from the claim's creation until registration,
+	// whether or not an instance or a Node exists yet.
+	Launching Stage = iota
+	Registered
+	// Initialized is also the stage of every node that has no claim.
+	Initialized
+)
+
+// Node is a Node, a NodeClaim that will become one, or the two together.
+type Node struct {
+	// Name is the Node's name, empty until one exists.
+	Name string
+	// Claim and Pool are empty for a node that Tenon does not manage.
+	Claim string
+	Pool  string
+	Stage Stage
+	// Leaving marks a node whose removal has begun. It takes no pods and is not
+	// counted against limits.
+	Leaving bool
+	Labels  map[string]string
+	// Taints are those that planning must honour at this stage.
+	Taints []corev1.Taint
+	// Capacity is what the node takes from its pool's limits.
+	Capacity    Resources
+	Allocatable Resources
+	// Pods are those bound to the node and not finished.
+	Pods []*Pod
+	// Planned is what the node was bought for.
+	Planned PlannedPods
+}
+
+// ID names the node for as long as it exists.
+func (n *Node) ID() string {
+	if n.Claim != "" {
+		return "nodeclaim/" + n.Claim
+	}
+	return "node/" + n.Name
+}
+
+// Label looks up a label, or the node's name under NodeNameField.
+func (n *Node) Label(key string) (string, bool) {
+	if key == NodeNameField {
+		return n.Name, true
+	}
+	value, ok := n.Labels[key]
+	return value, ok
+}

@@ -1,0 +1,13 @@
+package model
+
+// Snapshot is all that a decision may depend on. The order of its lists makes
+// no difference to the result.
+type Snapshot struct {
+	// Pools are those that may launch nodes.
+	Pools      []*Pool
+	Nodes      []*Node
+	DaemonSets []DaemonSet
+	Namespaces Namespaces
+	// Pending pods have no node. The movable pods of leaving nodes need room too.
+	Pending []*Pod
+}
