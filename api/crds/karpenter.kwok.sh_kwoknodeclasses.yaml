@@ -47,6 +47,7 @@ spec:
               nodeRegistrationDelay:
                 description: The wait between a launch and the Node's appearance,
                   such as 30s.
+                pattern: ^([0-9]+[smh])+$
                 type: string
             type: object
           status:

@@ -32,6 +32,7 @@ type KWOKNodeClass struct {
 type KWOKNodeClassSpec struct {
 	// The wait between a launch and the Node's appearance, such as 30s.
 	// +optional
+	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]+[smh])+$`
 	NodeRegistrationDelay karpv1.Duration `json:"nodeRegistrationDelay,omitempty"`
 }
