@@ -1,0 +1,23 @@
+// Package deploy holds the manifests that Tenon needs in a cluster. The sandbox and the end-to-end tests apply
+// these very files, so a missing permission fails a test.
+package deploy
+
+import _ "embed"
+
+// The ServiceAccount that the manifests create for the controller.
+const (
+	Namespace      = "kube-system"
+	ServiceAccount = "tenon"
+)
+
+//go:embed rbac.yaml
+var rbac string
+
+//go:embed rbac-sim.yaml
+var simRBAC string
+
+// RBAC returns the controller's ServiceAccount and permissions, as YAML documents.
+func RBAC() string { return rbac }
+
+// SimRBAC returns the namespace and the further permissions that only the simulated cloud needs.
+func SimRBAC() string { return simRBAC }
