@@ -1,0 +1,45 @@
+package ingest
+
+import (
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"tenon.sh/tenon/internal/model"
+)
+
+// Displaced returns the pods of leaving nodes that will need room elsewhere.
+// A pod that can never be evicted needs none: a node bought for it would stand idle.
+func Displaced(nodes []*model.Node, budgets []*policyv1.PodDisruptionBudget) []*model.Pod {
+	var pods []*model.Pod
+	for _, node := range nodes {
+		if !node.Leaving {
+			continue
+		}
+		for _, pod := range node.Pods {
+			if pod.Movable && !pinnedBy(budgets, pod.Shape) {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	return pods
+}
+
+func pinnedBy(budgets []*policyv1.PodDisruptionBudget, shape *model.Shape) bool {
+	covering := 0
+	for _, budget := range budgets {
+		spec := &budget.Spec
+		if budget.Namespace != shape.Namespace || spec.Selector == nil || !labelSelector(spec.Selector).Match(model.LookupIn(shape.Labels)) {
+			continue
+		}
+		// The Eviction API refuses any pod that two budgets cover.
+		covering++
+		if covering > 1 || spelled(spec.MaxUnavailable, "0") || spelled(spec.MaxUnavailable, "0%") || spelled(spec.MinAvailable, "100%") {
+			return true
+		}
+	}
+	return false
+}
+
+func spelled(value *intstr.IntOrString, text string) bool {
+	return value != nil && value.String() == text
+}

@@ -1,0 +1,114 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// Machine is a Node, a NodeClaim, or the two paired by provider ID.
+type Machine struct {
+	Node  *corev1.Node
+	Claim *karpv1.NodeClaim
+	// Pods are those bound to the Node and not finished.
+	Pods []*model.Pod
+	// Types is what the claim's class can launch. It is read only until the claim has launched.
+	Types []*model.InstanceType
+}
+
+// Node converts a machine. What the Node has not reported yet is taken from the claim.
+func Node(m Machine) *model.Node {
+	out := &model.Node{Stage: stageOf(m), Pods: m.Pods}
+	var declared taint.Declared
+	var onNode []corev1.Taint
+	if claim := m.Claim; claim != nil {
+		declared = taint.DeclaredBy(claim)
+		expectFrom(claim, m.Types, out)
+	}
+	if node := m.Node; node != nil {
+		onNode = taint.OnNode(node)
+		out.Name = node.Name
+		out.Leaving = out.Leaving || node.DeletionTimestamp != nil || taint.IsLeaving(onNode)
+		observe(node, out)
+	}
+	out.Pool = out.Labels[karpv1.LabelNodePool]
+	out.Taints = declared.ForPlanning(out.Stage, onNode)
+	return out
+}
+
+func stageOf(m Machine) model.Stage {
+	switch {
+	case m.Claim == nil:
+		return model.Initialized
+	case m.Node == nil || m.Node.Labels[karpv1.LabelRegistered] != "true":
+		return model.Launching
+	case m.Node.Labels[karpv1.LabelInitialized] != "true":
+		return model.Registered
+	default:
+		return model.Initialized
+	}
+}
+
+// expectFrom fills in what a claim promises.
+func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model.Node) {
+	out.Claim = claim.Name
+	out.Leaving = claim.DeletionTimestamp != nil
+	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])
+	out.Labels = onceInitialized(claim.Labels)
+	out.Capacity = model.ResourcesOf(claim.Status.Capacity)
+	out.Allocatable = model.ResourcesOf(claim.Status.Allocatable)
+	if claim.Status.ProviderID != "" {
+		return
+	}
+
+	// Until the cloud has chosen, pods may count on the cheapest choice, and
+	// limits must allow for the largest.
+	order := model.Order{
+		Requirements: model.RequirementsOf(claim.Spec.Requirements),
+		Labels:       claim.Labels,
+		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
+	}
+	choices := order.Choices(types)
+	if len(choices) == 0 {
+		return
+	}
+	for _, choice := range choices {
+		for name, amount := range choice.Type.Capacity {
+			out.Capacity[name] = max(out.Capacity[name], amount)
+		}
+	}
+	cheapest := slices.MinFunc(choices, func(a, b model.Choice) int { return cmp.Compare(a.Offering.Price, b.Offering.Price) })
+	out.Allocatable = cheapest.Type.Allocatable
+	out.Labels = onceInitialized(cheapest.Type.Labels, cheapest.Offering.Labels, claim.Labels)
+}
+
+// observe replaces promises with what the Node reports, as far as its stage makes that final.
+func observe(node *corev1.Node, out *model.Node) {
+	capacity, allocatable := model.ResourcesOf(node.Status.Capacity), model.ResourcesOf(node.Status.Allocatable)
+	switch out.Stage {
+	case model.Launching:
+	case model.Registered:
+		out.Labels = onceInitialized(node.Labels)
+		out.Capacity = fillGaps(capacity, out.Capacity)
+		out.Allocatable = fillGaps(allocatable, out.Allocatable)
+	case model.Initialized:
+		out.Labels = canonical(node.Labels)
+		// A GPU that no plugin advertises is still paid for, so it counts against limits.
+		out.Capacity = fillGaps(capacity, out.Capacity)
+		out.Allocatable = allocatable
+	}
+}
+
+func fillGaps(reported, estimated model.Resources) model.Resources {
+	for name, amount := range estimated {
+		if reported[name] == 0 {
+			reported[name] = amount
+		}
+	}
+	return reported
+}

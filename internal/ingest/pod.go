@@ -1,0 +1,60 @@
+package ingest
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Pod converts a pod as the API server stores it.
+func Pod(pod *corev1.Pod) *model.Pod {
+	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: seal(shapeOf(pod)), Terminating: pod.DeletionTimestamp != nil}
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
+	case owner == nil, owner.Kind == "Node":
+		// Nothing recreates these pods elsewhere.
+	case owner.Kind == "DaemonSet":
+		out.DaemonSet = owner.Name
+	default:
+		// Other owners create the successor as soon as the pod starts to
+		// terminate; a StatefulSet waits until it is gone.
+		awaitsSuccessor := !out.Terminating || owner.Kind == "StatefulSet"
+		out.Movable = awaitsSuccessor && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
+	}
+	return out
+}
+
+// Finished reports whether a pod has ended and holds no room.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Provisionable reports whether kube-scheduler has tried to place the pod and
+// found no node, not even by preemption.
+func Provisionable(pod *corev1.Pod) bool {
+	return needsNode(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
+	})
+}
+
+func needsNode(pod *corev1.Pod) bool {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node") {
+		return false
+	}
+	return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName == "" && len(pod.Spec.SchedulingGates) == 0 &&
+		pod.DeletionTimestamp == nil && !Finished(pod)
+}
+
+// StripPod drops the bulky fields that no controller reads, for a cache to hold less.
+func StripPod(pod *corev1.Pod) {
+	pod.ManagedFields = nil
+	delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, c := range containers {
+			containers[i] = corev1.Container{Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy}
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Catalog returns what a node class can launch.
+type Catalog func(karpv1.NodeClassReference) ([]*model.InstanceType, error)
+
+// Snapshot converts a cluster at rest. No scheduler has judged its pods and no
+// controller its pools, so every pod without a node is pending and a pool's
+// conditions are not read.
+func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
+	snapshot := &model.Snapshot{}
+	for _, pool := range objects.NodePools {
+		if !Launches(pool) {
+			continue
+		}
+		types, err := catalog(pool.Spec.Template.Spec.NodeClassRef)
+		if err != nil {
+			return nil, fmt.Errorf("NodePool %s: %w", pool.Name, err)
+		}
+		snapshot.Pools = append(snapshot.Pools, Pool(pool, types))
+	}
+
+	bound := map[string][]*model.Pod{}
+	var daemons DaemonRequests
+	for _, pod := range objects.Pods {
+		converted := Pod(withDefaults(pod))
+		daemons.Observe(converted, pod.CreationTimestamp.Time)
+		if needsNode(pod) {
+			snapshot.Pending = append(snapshot.Pending, converted)
+		} else if pod.Spec.NodeName != "" && !Finished(pod) {
+			bound[pod.Spec.NodeName] = append(bound[pod.Spec.NodeName], converted)
+		}
+	}
+	for _, workload := range objects.Workloads {
+		pods := workloadPods(workload)
+		for i := range pods {
+			snapshot.Pending = append(snapshot.Pending, &pods[i])
+		}
+	}
+	for _, set := range objects.DaemonSets {
+		snapshot.DaemonSets = append(snapshot.DaemonSets, DaemonSet(set, daemons.Of(set)))
+	}
+
+	for _, machine := range Pair(objects.Nodes, objects.NodeClaims) {
+		if machine.Node != nil {
+			machine.Pods = bound[machine.Node.Name]
+		}
+		if claim := machine.Claim; claim != nil && claim.Status.ProviderID == "" {
+			var err error
+			if machine.Types, err = catalog(claim.Spec.NodeClassRef); err != nil {
+				return nil, fmt.Errorf("NodeClaim %s: %w", claim.Name, err)
+			}
+		}
+		snapshot.Nodes = append(snapshot.Nodes, Node(machine))
+	}
+	snapshot.Pending = append(snapshot.Pending, Displaced(snapshot.Nodes, objects.PDBs)...)
+	snapshot.Namespaces = namespacesOf(objects.Namespaces, snapshot)
+	return snapshot, nil
+}
+
+// Pair joins Nodes and NodeClaims by provider ID. Each appears in one machine.
+func Pair(nodes []*corev1.Node, claims []*karpv1.NodeClaim) []Machine {
+	machines := make([]Machine, len(claims), len(claims)+len(nodes))
+	byID := make(map[string]int, len(claims))
+	for i, claim := range claims {
+		machines[i].Claim = claim
+		if id := claim.Status.ProviderID; id != "" {
+			byID[id] = i
+		}
+	}
+	for _, node := range nodes {
+		if i, ok := byID[node.Spec.ProviderID]; ok && machines[i].Node == nil {
+			machines[i].Node = node
+		} else {
+			machines = append(machines, Machine{Node: node})
+		}
+	}
+	return machines
+}
+
+// namespacesOf gives every namespace in use the name label that the API server would add.
+func namespacesOf(declared []*corev1.Namespace, snapshot *model.Snapshot) model.Namespaces {
+	namespaces := model.Namespaces{}
+	add := func(name string) {
+		if namespaces[name] == nil {
+			namespaces[name] = map[string]string{corev1.LabelMetadataName: name}
+		}
+	}
+	for _, namespace := range declared {
+		add(namespace.Name)
+		for key, value := range namespace.Labels {
+			namespaces[namespace.Name][key] = value
+		}
+	}
+	pods := slices.Clone(snapshot.Pending)
+	for _, node := range snapshot.Nodes {
+		pods = append(pods, node.Pods...)
+	}
+	for _, pod := range pods {
+		add(pod.Shape.Namespace)
+	}
+	return namespaces
+}
