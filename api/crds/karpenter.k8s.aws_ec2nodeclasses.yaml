@@ -112,7 +112,7 @@ spec:
                       x-kubernetes-validations:
                       - message: a tag needs a key and a value; use * to match any
                           value
-                        rule: self.all(k, k != ” && self[k] != ”)
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
                   x-kubernetes-validations:
                   - message: set one of alias, id, name, tags and ssmParameter
@@ -196,7 +196,7 @@ spec:
                         rule: has(self.snapshotID) || has(self.volumeSize)
                       - message: volumeInitializationRate needs a snapshotID
                         rule: '!has(self.volumeInitializationRate) || (has(self.snapshotID)
-                          && self.snapshotID != ”)'
+                          && size(self.snapshotID) > 0)'
                     rootVolume:
                       description: Marks the disk that holds the kubelet's data.
                       type: boolean
@@ -239,7 +239,7 @@ spec:
                       x-kubernetes-validations:
                       - message: a tag needs a key and a value; use * to match any
                           value
-                        rule: self.all(k, k != ” && self[k] != ”)
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
                   x-kubernetes-validations:
                   - message: set one of id, tags and instanceMatchCriteria
@@ -557,7 +557,7 @@ spec:
                       x-kubernetes-validations:
                       - message: a tag needs a key and a value; use * to match any
                           value
-                        rule: self.all(k, k != ” && self[k] != ”)
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
                   x-kubernetes-validations:
                   - message: set exactly one of id, name and tags
@@ -585,7 +585,7 @@ spec:
                       x-kubernetes-validations:
                       - message: a tag needs a key and a value; use * to match any
                           value
-                        rule: self.all(k, k != ” && self[k] != ”)
+                        rule: self.all(k, size(k) > 0 && size(self[k]) > 0)
                   type: object
                   x-kubernetes-validations:
                   - message: set exactly one of id and tags

@@ -19,7 +19,7 @@ type BlockDeviceMapping struct {
 // BlockDevice describes an EBS volume.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.snapshotID) || has(self.volumeSize)",message="set volumeSize or snapshotID"
-// +kubebuilder:validation:XValidation:rule="!has(self.volumeInitializationRate) || (has(self.snapshotID) && self.snapshotID != ”)",message="volumeInitializationRate needs a snapshotID"
+// +kubebuilder:validation:XValidation:rule="!has(self.volumeInitializationRate) || (has(self.snapshotID) && size(self.snapshotID) > 0)",message="volumeInitializationRate needs a snapshotID"
 type BlockDevice struct {
 	// Whether the volume is deleted with its instance.
 	// +optional

@@ -3,7 +3,7 @@ package v1
 // TagSelector matches resources that have all these tags. The value * matches any value.
 //
 // +kubebuilder:validation:MaxProperties=20
-// +kubebuilder:validation:XValidation:rule="self.all(k, k != ” && self[k] != ”)",message="a tag needs a key and a value; use * to match any value"
+// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) > 0 && size(self[k]) > 0)",message="a tag needs a key and a value; use * to match any value"
 type TagSelector map[string]string
 
 // SubnetSelectorTerm selects subnets.
