@@ -1,0 +1,167 @@
+package catalog
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	awsv1 "tenon.sh/tenon/api/aws/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Settings are the choices that decide how much of an EC2 instance pods can
+// use, wherever they were made. The zero value is AL2023 with its defaults.
+type Settings struct {
+	Family awsv1.AMIFamily
+	// MaxPods replaces the limit that network interfaces set.
+	MaxPods     *int64
+	PodsPerCore int64
+	// Each entry of these three replaces the default for its resource alone.
+	KubeReserved   model.Resources
+	SystemReserved model.Resources
+	EvictionHard   map[corev1.ResourceName]Threshold
+	// DiskBytes is the size of the kubelet's disk; 0 means the family's default.
+	DiskBytes int64
+	// RAID0 puts ephemeral storage on local disks, where a type has them.
+	RAID0 bool
+	// EFAs is the number of EFA interfaces attached; nil means all that a type takes.
+	EFAs *int64
+	// ReservedInterfaces on the first network card give no addresses to pods.
+	ReservedInterfaces int64
+}
+
+// Threshold is an eviction level: an amount, or a percentage of capacity.
+type Threshold struct {
+	Amount  int64
+	Percent float64
+}
+
+// ParseThreshold reads a kubelet's eviction threshold for a resource, such as 100Mi or 10%.
+func ParseThreshold(name corev1.ResourceName, text string) (Threshold, error) {
+	number, isPercent := strings.CutSuffix(text, "%")
+	if !isPercent {
+		amount, err := parseAmount(name, text)
+		return Threshold{Amount: amount}, err
+	}
+	percent, err := strconv.ParseFloat(number, 64)
+	if err != nil || math.IsNaN(percent) || percent < 0 || percent > 100 {
+		return Threshold{}, fmt.Errorf("%.80q is not a percentage from 0%% to 100%%", text)
+	}
+	if percent == 100 { // The kubelet's way to turn a signal off.
+		return Threshold{}, nil
+	}
+	return Threshold{Percent: percent}, nil
+}
+
+func (t Threshold) of(capacity int64) int64 {
+	return t.Amount + int64(math.Ceil(float64(capacity)*t.Percent/100))
+}
+
+// SettingsOf gathers the settings that a class's fields make.
+func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
+	s := Settings{
+		Family:    class.Family(),
+		DiskBytes: kubeletDiskBytes(class.Family(), class.Spec.BlockDeviceMappings),
+		RAID0:     class.Spec.InstanceStorePolicy == awsv1.InstanceStorePolicyRAID0,
+	}
+	if len(class.Spec.NetworkInterfaces) > 0 {
+		s.EFAs = ptr.To[int64](0)
+	}
+	for _, nic := range class.Spec.NetworkInterfaces {
+		if nic.InterfaceType == awsv1.InterfaceTypeEFAOnly {
+			*s.EFAs++
+			if nic.NetworkCardIndex == 0 {
+				s.ReservedInterfaces++
+			}
+		}
+	}
+	if class.Spec.Kubelet != nil {
+		if err := s.readKubelet(class.Spec.Kubelet); err != nil {
+			return Settings{}, fmt.Errorf("spec.kubelet.%w", err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Settings) readKubelet(kubelet *awsv1.KubeletConfiguration) (err error) {
+	if kubelet.MaxPods != nil {
+		s.MaxPods = ptr.To(int64(*kubelet.MaxPods))
+	}
+	s.PodsPerCore = int64(ptr.Deref(kubelet.PodsPerCore, 0))
+	if s.KubeReserved, err = parseReserved(kubelet.KubeReserved); err != nil {
+		return fmt.Errorf("kubeReserved.%w", err)
+	}
+	if s.SystemReserved, err = parseReserved(kubelet.SystemReserved); err != nil {
+		return fmt.Errorf("systemReserved.%w", err)
+	}
+	for _, signal := range []struct {
+		key  string
+		name corev1.ResourceName
+	}{{"memory.available", corev1.ResourceMemory}, {"nodefs.available", corev1.ResourceEphemeralStorage}} {
+		text, ok := kubelet.EvictionHard[signal.key]
+		if !ok {
+			continue
+		}
+		if s.EvictionHard == nil {
+			s.EvictionHard = map[corev1.ResourceName]Threshold{}
+		}
+		if s.EvictionHard[signal.name], err = ParseThreshold(signal.name, text); err != nil {
+			return fmt.Errorf("evictionHard.%s: %w", signal.key, err)
+		}
+	}
+	return nil
+}
+
+func parseReserved(texts map[string]string) (reserved model.Resources, err error) {
+	for _, name := range reservable() {
+		text, ok := texts[string(name)]
+		if !ok {
+			continue
+		}
+		if reserved == nil {
+			reserved = model.Resources{}
+		}
+		if reserved[name], err = parseAmount(name, text); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return reserved, nil
+}
+
+// kubeletDiskBytes returns the size of the mapping that holds the kubelet's data, or 0.
+func kubeletDiskBytes(family awsv1.AMIFamily, mappings []awsv1.BlockDeviceMapping) int64 {
+	device := "/dev/xvda"
+	switch {
+	case family == awsv1.AMIFamilyBottlerocket:
+		device = "/dev/xvdb"
+	case family.IsWindows():
+		device = "/dev/sda1"
+	}
+	var size int64
+	for i, mapping := range mappings {
+		if mapping.EBS == nil || mapping.EBS.VolumeSize == nil {
+			continue
+		}
+		if mapping.RootVolume {
+			return mapping.EBS.VolumeSize.Value()
+		}
+		if family == awsv1.AMIFamilyCustom && i == len(mappings)-1 || family != awsv1.AMIFamilyCustom && mapping.DeviceName == device {
+			size = mapping.EBS.VolumeSize.Value()
+		}
+	}
+	return size
+}
+
+// areDefaults reports whether the settings leave every figure of a catalog as it is.
+func (s Settings) areDefaults() bool {
+	if s.Family.IsWindows() {
+		return false
+	}
+	s.Family = ""
+	return reflect.ValueOf(s).IsZero()
+}
