@@ -1,0 +1,45 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"tenon.sh/tenon/internal/kubelet"
+)
+
+// The other tests rest on this: with no Tenon at all, Kubernetes treats a simulated node as it would a real one.
+func TestSandboxNodeBehavesLikeARealOne(t *testing.T) {
+	c := newCluster(t)
+	const startupKey = "example.com/agent-not-ready"
+
+	// Kubernetes adds not-ready:NoExecute only while some other node is Ready.
+	bystander := newNode("bystander")
+	bystander.Spec.Unschedulable = true
+	node := newNode("worker")
+	node.Annotations[kubelet.NotReadyAnnotation] = "true"
+	node.Spec.Taints = []corev1.Taint{{Key: startupKey, Effect: corev1.TaintEffectNoSchedule}}
+	web := newDeployment("web", 3, "1")
+	c.create(newNodeClass(), newPool("default"), bystander, node, newAgent("agent", startupKey), web)
+	c.waitFor(node, "not-ready:NoExecute", func() bool {
+		return nodeHasTaint(node, corev1.TaintNodeNotReady, corev1.TaintEffectNoExecute)
+	})
+
+	c.update(node, func() { delete(node.Annotations, kubelet.NotReadyAnnotation) })
+	pods := c.waitForRunning("web", 3)
+	nodes, podVersions := c.nodeHistory(), c.podHistory()
+	if diff := cmp.Diff([]string{"bystander", "worker"}, nodes.names()); diff != "" {
+		t.Errorf("nodes in the history (-want +got):\n%s", diff)
+	}
+	for _, pod := range pods {
+		bound := podVersions.of(pod.Name).where(func(p *corev1.Pod) bool { return p.Spec.NodeName != "" })[0]
+		if then, _ := nodes.asOf("worker", bound.revision); len(then.Spec.Taints) > 0 {
+			t.Errorf("%s was bound while the node had the taints %v", pod.Name, then.Spec.Taints)
+		}
+	}
+
+	c.must(c.sandbox.RestartAPIServer(t.Context()))
+	c.scale(web, 0)
+	c.waitForGone(pods[0], pods[1], pods[2])
+}
