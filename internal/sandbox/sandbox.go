@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -125,11 +124,7 @@ func (s *Sandbox) prepare() (err error) {
 	if s.clientset, err = kubernetes.NewForConfig(s.config); err != nil {
 		return err
 	}
-	scheme := api.NewScheme()
-	if err := apiextensionsv1.AddToScheme(scheme); err != nil {
-		return err
-	}
-	s.client, err = client.NewWithWatch(s.config, client.Options{Scheme: scheme})
+	s.client, err = client.NewWithWatch(s.config, client.Options{Scheme: api.NewScheme()})
 	return err
 }
 

@@ -64,11 +64,14 @@ func newAgent(name, taintKey string) *appsv1.DaemonSet {
 
 // newNode returns a simulated Node with four CPUs that Tenon does not own.
 func newNode(name string) *corev1.Node {
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name:        name,
 		Labels:      map[string]string{corev1.LabelHostname: name},
 		Annotations: map[string]string{kubelet.FakeNodeAnnotation: kubelet.FakeNodeValue},
 	}}
+	// As a kubelet does. Kubernetes would lift the not-ready taint from a Node that has no Ready condition.
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse}}
+	return node
 }
 
 func appSelector(name string) *metav1.LabelSelector {

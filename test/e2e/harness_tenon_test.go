@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tenon.sh/tenon/internal/sandbox"
@@ -46,12 +47,8 @@ func (c *cluster) startTenon(flags ...string) *tenonProcess {
 // tenonCommand returns the command that startTenon runs, for a test that expects it to refuse to start.
 func (c *cluster) tenonCommand(flags ...string) *exec.Cmd {
 	c.t.Helper()
-	return exec.Command(tenonBinary(c.t), append([]string{
-		"run", "--cloud=sim", "--kubeconfig=" + c.sandbox.TenonKubeconfig(),
-		"--bind-address=127.0.0.1", "--metrics-port=0", "--health-probe-port=0",
-		"--disable-leader-election", "--log-level=debug",
-		"--batch-idle-duration=300ms", "--batch-max-duration=3s", "--sim-boot-delay=500ms",
-	}, flags...)...)
+	quick := []string{"--log-level=debug", "--batch-idle-duration=300ms", "--batch-max-duration=3s", "--sim-boot-delay=500ms"}
+	return exec.Command(tenonBinary(c.t), slices.Concat(c.sandbox.ControllerArgs(), quick, flags)...)
 }
 
 // start starts the controller again after kill. Flags given here are added to the earlier ones.

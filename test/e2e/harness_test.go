@@ -158,7 +158,9 @@ func (c *cluster) eventually(what string, check func() error) {
 		if c.t.Failed() {
 			c.t.Fatalf("gave up waiting for %s, since the test has failed", what)
 		}
-		c.must(c.sandbox.Err())
+		if c.sandbox != nil {
+			c.must(c.sandbox.Err())
+		}
 		return check()
 	})
 }

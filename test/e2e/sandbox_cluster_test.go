@@ -34,7 +34,9 @@ func TestSandboxNodeBehavesLikeARealOne(t *testing.T) {
 	}
 	for _, pod := range pods {
 		bound := podVersions.of(pod.Name).where(func(p *corev1.Pod) bool { return p.Spec.NodeName != "" })[0]
-		if then, _ := nodes.asOf("worker", bound.revision); len(then.Spec.Taints) > 0 {
+		// not-ready:NoExecute may linger, but pods tolerate it by default.
+		then, _ := nodes.asOf("worker", bound.revision)
+		if nodeHasTaint(then, startupKey, "") || nodeHasTaint(then, corev1.TaintNodeNotReady, corev1.TaintEffectNoSchedule) {
 			t.Errorf("%s was bound while the node had the taints %v", pod.Name, then.Spec.Taints)
 		}
 	}

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tenon.sh/tenon/internal/sandbox"
+	"tenon.sh/tenon/internal/sandbox/binaries"
+)
+
+type sandboxOptions struct {
+	kubeconfigOut string
+	catalog       string
+	noController  bool
+	installOnly   bool
+	runFlags      []string
+}
+
+func newSandboxCommand() *cobra.Command {
+	var o sandboxOptions
+	cmd := &cobra.Command{
+		Use:   "sandbox [flags] [-- flags for tenon run]",
+		Short: "Try Tenon on a real control plane with a simulated cloud",
+		Long: `Start etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback,
+install the CRDs, and run Tenon on the simulated cloud. No container runs and
+nothing costs money. Ctrl-C stops everything and removes its data.
+
+The control plane's programs come from KUBEBUILDER_ASSETS or PATH. If they are
+not there they are installed once, in your cache directory.`,
+		Example: `  tenon sandbox --kubeconfig-out sandbox.kubeconfig
+  tenon sandbox -- --sim-boot-delay 30s --log-level debug`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return fmt.Errorf("unexpected argument %q: flags for tenon run go after --", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.runFlags = args
+			ctx, stop := sandbox.UntilSignalled(cmd.Context())
+			defer stop()
+			if o.installOnly {
+				return installControlPlane(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			}
+			if err := o.check(); err != nil {
+				return exitError{code: exitBadInput, err: err}
+			}
+			return o.run(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.kubeconfigOut, "kubeconfig-out", "", "write the administrator's kubeconfig to this `file` once all is ready")
+	flags.StringVar(&o.catalog, "catalog", "", "take instance types and prices from this `file`")
+	flags.BoolVar(&o.noController, "no-controller", false, "leave Tenon out, so that you can run it yourself")
+	flags.BoolVar(&o.installOnly, "install-only", false, "find or install the control plane's programs, print their paths and exit")
+	cmd.MarkFlagsMutuallyExclusive("no-controller", "catalog")
+	return cmd
+}
+
+func installControlPlane(ctx context.Context, out, progress io.Writer) error {
+	paths, err := binaries.Ensure(ctx, progress)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		fmt.Fprintln(out, paths[name])
+	}
+	return nil
+}
+
+// check finds mistakes before the start, which may take minutes.
+func (o *sandboxOptions) check() error {
+	if o.noController && len(o.runFlags) > 0 {
+		return errors.New("flags after -- are for the controller, which --no-controller leaves out")
+	}
+	for _, arg := range o.runFlags {
+		if name, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"--kubeconfig", "--cloud", "--health-probe-port"}, name) {
+			return fmt.Errorf("the sandbox sets %s itself: to choose it, use --no-controller and start tenon run yourself", name)
+		}
+	}
+	if o.catalog != "" {
+		if _, err := os.Stat(o.catalog); err != nil {
+			return fmt.Errorf("--catalog: %w", err)
+		}
+	}
+	if o.kubeconfigOut != "" {
+		if err := sandbox.ClearKubeconfigPath(o.kubeconfigOut); err != nil {
+			return fmt.Errorf("--kubeconfig-out: %w", err)
+		}
+	}
+	return nil
+}
+
+func (o *sandboxOptions) run(ctx context.Context, out, progress io.Writer) (err error) {
+	// Being asked to stop is the normal way out, during the start as well.
+	unlessStopped := func(err error) error {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	s, err := sandbox.Start(ctx, sandbox.Options{Progress: progress})
+	if err != nil {
+		return unlessStopped(err)
+	}
+	defer func() { err = errors.Join(err, s.Stop()) }()
+
+	if !o.noController {
+		if err := o.startController(ctx, s); err != nil {
+			return unlessStopped(err)
+		}
+	}
+	kubeconfig := s.AdminKubeconfig()
+	if o.kubeconfigOut != "" {
+		if kubeconfig, err = filepath.Abs(o.kubeconfigOut); err != nil {
+			return err
+		}
+		var remove func() error
+		if remove, err = s.ExportKubeconfig(kubeconfig); err != nil {
+			return fmt.Errorf("--kubeconfig-out: %w", err)
+		}
+		defer func() { err = errors.Join(err, remove()) }()
+	}
+	o.printUsage(out, s, kubeconfig)
+
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(progress, "Stopping the sandbox")
+		return nil
+	case <-s.Done():
+		return unlessStopped(s.Err())
+	}
+}
+
+func (o *sandboxOptions) startController(ctx context.Context, s *sandbox.Sandbox) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	flags := o.runFlags
+	if o.catalog != "" {
+		flags = append([]string{"--catalog=" + o.catalog}, flags...)
+	}
+	return s.StartController(ctx, self, flags)
+}
+
+func (o *sandboxOptions) printUsage(out io.Writer, s *sandbox.Sandbox, kubeconfig string) {
+	fmt.Fprintf(out, "\nThe sandbox is ready at %s. In another terminal:\n\n", s.Config().Host)
+	fmt.Fprintf(out, "  export KUBECONFIG=%s\n", quoteForShell(kubeconfig))
+	if _, err := exec.LookPath("kubectl"); err != nil && s.Kubectl() != "" {
+		fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n", quoteForShell(filepath.Dir(s.Kubectl())))
+	}
+	if o.noController {
+		fmt.Fprintf(out, "  tenon run --cloud sim --kubeconfig %s &\n", quoteForShell(s.TenonKubeconfig()))
+	}
+	fmt.Fprint(out, "  kubectl apply -f examples/    # in Tenon's repository, or your own manifests\n  kubectl get nodeclaims --watch\n\n")
+	if s.Kubectl() != "" {
+		fmt.Fprintf(out, "kubectl: %s\n", s.Kubectl())
+	} else {
+		fmt.Fprintln(out, "kubectl: not found beside the control plane or on PATH")
+	}
+	fmt.Fprintf(out, "Logs:    %s\nCtrl-C stops the sandbox and removes its data and logs.\n", s.LogDir())
+}
+
+func quoteForShell(word string) string {
+	if regexp.MustCompile(`^[\w./-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
