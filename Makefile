@@ -1,0 +1,28 @@
+# Needs only Go and make. What else a target needs, it installs in your cache directory.
+
+.PHONY: build control-plane demo test generate lint help
+
+build: ## Build bin/tenon
+	go build -o bin/tenon ./cmd/tenon
+
+control-plane: build ## Find or install etcd and Kubernetes for the sandbox
+	@bin/tenon sandbox --install-only >/dev/null
+
+demo: build ## Watch Tenon scale a real control plane up and down
+	@go build -o bin/demo ./hack/demo
+	@bin/demo -tenon bin/tenon -examples examples
+
+test: control-plane ## Run all tests, the end-to-end ones included
+	go test -timeout 30m ./...
+
+generate: ## Regenerate the CRDs and deep-copy functions
+	go generate ./...
+
+lint: ## Run gofmt, go vet and golangci-lint
+	@unformatted=$$("$$(go env GOROOT)/bin/gofmt" -l .) && test -z "$$unformatted" || \
+		{ echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
+	go vet ./...
+	hack/golangci-lint run ./...
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
