@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,12 +14,14 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/sandbox/sandboxtest"
 )
 
@@ -141,5 +144,33 @@ func testScale(t *testing.T, cluster client.Client) {
 	}
 	if got := *pool.Spec.Replicas; got != 4 {
 		t.Errorf("replicas = %d after scaling to 4", got)
+	}
+}
+
+// TestFilesAreAdmittedAlike holds the reader of files to the API server's verdicts.
+func TestFilesAreAdmittedAlike(t *testing.T) {
+	read := func(object *unstructured.Unstructured) (*manifest.Input, error) {
+		data, err := object.MarshalJSON()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return manifest.Read([]string{"-"}, bytes.NewReader(data), manifest.DefaultLimits())
+	}
+	for _, kind := range readCases(t) {
+		input, err := read(kind.patched(t, nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defaulted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(input.Documents[0].Object)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kind.checkDefaults(t, defaulted)
+		for _, c := range kind.Cases {
+			if !c.Update {
+				_, err := read(kind.patched(t, c.patch(t)))
+				c.check(t, err)
+			}
+		}
 	}
 }

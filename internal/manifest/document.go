@@ -1,0 +1,173 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Source is where an object was written. Numbers count from 1.
+type Source struct {
+	File string
+	// Document is the place among the file's documents.
+	Document int
+	// Item is the place in a List, or 0 outside one.
+	Item int
+	Line int
+}
+
+func (s Source) String() string {
+	text := fmt.Sprintf("%s:%d: document %d", s.File, s.Line, s.Document)
+	if s.Item > 0 {
+		text += fmt.Sprintf(", item %d", s.Item)
+	}
+	return text
+}
+
+// Document is one object of the input.
+type Document struct {
+	Source           Source
+	APIVersion, Kind string
+	Namespace, Name  string
+	// JSON is the object as written, with each value on its original line.
+	JSON []byte
+	// Object is the checked object with its defaults, or nil for a kind that is not read.
+	Object client.Object
+}
+
+// GroupVersionKind returns the document's type.
+func (d *Document) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(d.APIVersion, d.Kind)
+}
+
+// Line returns the line of a field such as "spec.taints[0].key" or, if that was
+// not written, of the nearest field that encloses it.
+func (d *Document) Line(path string) int {
+	decoder := json.NewDecoder(bytes.NewReader(d.JSON))
+	offset := 0
+	for found := true; found && path != ""; {
+		if path, found = enter(decoder, d.JSON, path); found {
+			offset = nextValue(d.JSON, int(decoder.InputOffset()))
+		}
+	}
+	return d.Source.Line + bytes.Count(d.JSON[:offset], []byte("\n"))
+}
+
+// enter moves the decoder to the member that path begins with, and returns the
+// rest of the path. Keys may contain dots, so the path cannot be split beforehand.
+func enter(decoder *json.Decoder, text []byte, path string) (rest string, found bool) {
+	open, _ := decoder.Token()
+	if _, nested := open.(json.Delim); !nested {
+		return path, false
+	}
+	for i := 0; decoder.More(); i++ {
+		var key any = i
+		if open == json.Delim('{') {
+			key, _ = decoder.Token()
+		}
+		for _, step := range []string{fmt.Sprint(key), fmt.Sprintf("[%v]", key)} {
+			rest, ok := strings.CutPrefix(path, step)
+			if ok && (rest == "" || (rest[0] == '.' || rest[0] == '[') && opensNext(decoder, text)) {
+				return strings.TrimPrefix(rest, "."), true
+			}
+		}
+		if decoder.Decode(&skipped{}) != nil {
+			break
+		}
+	}
+	return path, false
+}
+
+func opensNext(decoder *json.Decoder, text []byte) bool {
+	next := text[nextValue(text, int(decoder.InputOffset()))]
+	return next == '{' || next == '['
+}
+
+// describe puts the file, line, object and field before a finding.
+func (d *Document) describe(f finding) string {
+	source := d.Source
+	source.Line = d.Line(f.field)
+	text := source.String()
+	if title := strings.TrimSpace(d.Kind + " " + d.Name); title != "" {
+		text += " (" + title + ")"
+	}
+	if f.field != "" {
+		text += ": " + f.field
+	}
+	return text + ": " + f.text
+}
+
+func (d *Document) errorAt(f finding) error { return errors.New(d.describe(f)) }
+
+// finding is something to say about one field.
+type finding struct{ field, text string }
+
+// findings about a document. A problem stops the reading; a remark becomes a note.
+type findings struct{ problems, remarks []finding }
+
+func (f *findings) refuse(path *field.Path, format string, args ...any) {
+	f.problems = append(f.problems, finding{pathText(path), fmt.Sprintf(format, args...)})
+}
+
+func (f *findings) remark(path *field.Path, format string, args ...any) {
+	f.remarks = append(f.remarks, finding{pathText(path), fmt.Sprintf(format, args...)})
+}
+
+// refuseAll records the errors of Kubernetes' own validators.
+func (f *findings) refuseAll(errs field.ErrorList) {
+	for _, err := range errs {
+		f.problems = append(f.problems, finding{err.Field, err.ErrorBody()})
+	}
+}
+
+func pathText(path *field.Path) string {
+	if path == nil {
+		return ""
+	}
+	return path.String()
+}
+
+// tally folds a remark that recurs, as it does in every pod of a dump, into one note.
+type tally struct {
+	first  []string
+	counts []int
+	index  map[finding]int
+	others int
+}
+
+func (t *tally) add(d *Document, remark finding) {
+	i, seen := t.index[remark]
+	switch {
+	case seen:
+		t.counts[i]++
+	case len(t.first) == maxListed:
+		t.others++
+	default:
+		if t.index == nil {
+			t.index = map[finding]int{}
+		}
+		t.index[remark] = len(t.first)
+		t.first = append(t.first, d.describe(remark))
+		t.counts = append(t.counts, 0)
+	}
+}
+
+func (t *tally) notes() []string {
+	var notes []string
+	for i, note := range t.first {
+		if t.counts[i] > 0 {
+			note += fmt.Sprintf(" (and in %d more)", t.counts[i])
+		}
+		notes = append(notes, note)
+	}
+	if t.others > 0 {
+		notes = append(notes, fmt.Sprintf("and %d more notes like these", t.others))
+	}
+	return notes
+}
