@@ -70,12 +70,32 @@ func (in inspector) fields(entries map[string]any, t reflect.Type, path *field.P
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if fieldType, ok := known[key]; ok {
 			in.value(entries[key], fieldType, path.Child(key))
-		} else if meant := nearest(key, slices.Sorted(maps.Keys(known))); meant != "" && !in.stored {
-			in.refuse(path.Child(key), "unknown field; did you mean %s?", meant)
-		} else {
+			continue
+		}
+		switch meant := nearest(key, slices.Sorted(maps.Keys(known))); {
+		case meant == "" || in.stored:
 			in.remark(path.Child(key), "unknown field, ignored; check its spelling and indentation")
+		case changesPlan(path.Child(meant)):
+			in.refuse(path.Child(key), "unknown field; did you mean %s?", meant)
+		default:
+			in.remark(path.Child(key), "unknown field, ignored; did you mean %s?", meant)
 		}
 	}
+}
+
+// changesPlan reports whether a plan made without the field would be a wrong one.
+// Manifests in use have slips elsewhere, which are no reason to refuse them.
+func changesPlan(path *field.Path) bool {
+	for _, step := range strings.Split(path.String(), ".") {
+		switch name, _, _ := strings.Cut(step, "["); name {
+		case "namespace", "labels", "replicas", "parallelism", "completions", "suspend",
+			"initContainers", "resources", "overhead", "hostPort", "nodeName", "nodeSelector",
+			"affinity", "tolerations", "topologySpreadConstraints",
+			"requirements", "taints", "startupTaints", "limits", "weight", "kubelet", "allocatable":
+			return true
+		}
+	}
+	return false
 }
 
 func addFields(t reflect.Type, known map[string]reflect.Type) {
