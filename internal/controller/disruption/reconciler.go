@@ -1,0 +1,118 @@
+// Package disruption removes nodes by choice: those that have stayed empty for
+// their pool's consolidateAfter, within its budgets. It ends at the deletion of
+// the claim, where package termination takes over.
+//
+// It runs two loops. ReconcileClaim follows one node's pods and keeps its
+// claim's status. Reconcile looks at the whole cluster, and is the only writer
+// of disruption records, so that no two choices can spend the same budget.
+package disruption
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/lifecycle"
+)
+
+// passInterval is the longest pause between passes. It bounds the delay after
+// changes that wake nothing, such as a PDB's or the end of a budget's schedule.
+const passInterval = 10 * time.Second
+
+// Reconciler chooses nodes for removal and sees each choice through to its commit or roll-back.
+type Reconciler struct {
+	// Client reads from a cache with the indexes of package index.
+	Client client.Client
+	// Reader reads from the API server.
+	Reader   client.Reader
+	Provider cloud.Provider
+	Clock    clock.Clock
+	Recorder *event.Recorder
+	Log      *slog.Logger
+	// NeededClaims names the claims that pending pods are waiting for. It costs a
+	// planning pass, and never names a node that has the disrupted taint.
+	NeededClaims func(context.Context) (sets.Set[string], error)
+
+	activities activities
+}
+
+// Reconcile makes one pass over the cluster, whatever the request names.
+func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	view, err := r.cachedView(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	wake := r.Clock.Now().Add(passInterval)
+	var errs []error
+	// One pool's or one claim's trouble must not hold up the others.
+	note := func(next time.Time, err error) {
+		wake = lifecycle.Earliest(wake, next)
+		if outdated(err) {
+			r.Log.Debug("disruption acted on an old copy", "error", err)
+			wake = lifecycle.Earliest(wake, r.Clock.Now().Add(time.Second))
+		} else if err != nil {
+			errs = append(errs, err)
+		}
+	}
+
+	var unsettled []*karpv1.NodeClaim
+	for _, claim := range view.claims {
+		step := lifecycle.NextDisruptionStep(claim, view.nodeOf(claim), r.Clock.Now())
+		note(step.Wake, nil)
+		if step.Action != lifecycle.DisruptionIdle {
+			unsettled = append(unsettled, claim)
+		}
+	}
+
+	choosing := r.newInquiry(ctx)
+	for _, pool := range view.pools {
+		chosen, next, err := r.chooseEmpty(ctx, view, pool, choosing)
+		unsettled = append(unsettled, chosen...)
+		note(next, err)
+	}
+
+	// A new inquiry, because its answers must be newer than the records just written.
+	advancing := r.newInquiry(ctx)
+	for _, claim := range unsettled {
+		note(r.advance(ctx, view, claim, advancing))
+	}
+
+	if err := errors.Join(errs...); err != nil {
+		return reconcile.Result{}, err
+	}
+	return r.requeueAt(wake), nil
+}
+
+func (r *Reconciler) requeueAt(wake time.Time) reconcile.Result {
+	if wake.IsZero() {
+		return reconcile.Result{}
+	}
+	return reconcile.Result{RequeueAfter: max(wake.Sub(r.Clock.Now()), time.Millisecond)}
+}
+
+// outdated reports whether a request failed only because its object had changed or gone.
+func outdated(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+
+// unlessChangedSince makes a patch fail if somebody else has written since before was read.
+func unlessChangedSince(before client.Object) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
+// tell publishes an event on a claim and on its node, which may be nil.
+func (r *Reconciler) tell(claim *karpv1.NodeClaim, node *corev1.Node, e event.Event) {
+	r.Recorder.Publish(claim, e)
+	if node != nil {
+		r.Recorder.Publish(node, e)
+	}
+}

@@ -1,0 +1,80 @@
+package disruption
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
+)
+
+// gather is how long changes are collected before a pass, so that a busy cluster does not cause one each.
+const gather = 500 * time.Millisecond
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// SetupWithManager starts both loops with the manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
+	options := func(workers int) controller.Options {
+		return controller.Options{
+			MaxConcurrentReconciles: workers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](gather, passInterval),
+		}
+	}
+	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	err := builder.ControllerManagedBy(mgr).Named("nodeclaim.disruption").WithOptions(options(8)).
+		For(&karpv1.NodeClaim{}).
+		Watches(&karpv1.NodePool{}, handler.EnqueueRequestsFromMapFunc(r.claimsOfPool), specChanged).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod)).
+		Complete(reconcile.Func(r.ReconcileClaim))
+	if err != nil {
+		return err
+	}
+
+	soon := func(q queue) { q.AddAfter(reconcile.Request{}, gather) }
+	passSoon := handler.Funcs{
+		CreateFunc: func(_ context.Context, _ watchevent.CreateEvent, q queue) { soon(q) },
+		UpdateFunc: func(_ context.Context, _ watchevent.UpdateEvent, q queue) { soon(q) },
+		DeleteFunc: func(_ context.Context, _ watchevent.DeleteEvent, q queue) { soon(q) },
+	}
+	return builder.ControllerManagedBy(mgr).Named("disruption").WithOptions(options(1)).
+		Watches(&karpv1.NodePool{}, passSoon, specChanged).
+		Watches(&karpv1.NodeClaim{}, passSoon).
+		Watches(&corev1.Node{}, passSoon).
+		Watches(&corev1.Pod{}, passSoon).
+		Complete(r)
+}
+
+func (r *Reconciler) claimsOfPool(ctx context.Context, pool client.Object) []reconcile.Request {
+	return r.claimsMatching(ctx, client.MatchingFields{index.ClaimPool: pool.GetName()})
+}
+
+func (r *Reconciler) claimOfPod(ctx context.Context, pod client.Object) []reconcile.Request {
+	var node corev1.Node
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: pod.(*corev1.Pod).Spec.NodeName}, &node, client.UnsafeDisableDeepCopy); err != nil {
+		return nil
+	}
+	return r.claimsMatching(ctx, client.MatchingFields{index.ClaimProviderID: node.Spec.ProviderID})
+}
+
+func (r *Reconciler) claimsMatching(ctx context.Context, fields client.MatchingFields) (requests []reconcile.Request) {
+	var claims karpv1.NodeClaimList
+	if err := r.Client.List(ctx, &claims, fields, client.UnsafeDisableDeepCopy); err != nil {
+		return nil // A cache lookup fails only at shutdown.
+	}
+	for i := range claims.Items {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&claims.Items[i])})
+	}
+	return requests
+}

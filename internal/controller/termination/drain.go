@@ -1,0 +1,149 @@
+package termination
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/lifecycle"
+)
+
+// evictionTimeout cuts short client-go's own retries of an eviction that the
+// API server asks to be sent again later.
+const evictionTimeout = 15 * time.Second
+
+// drain starts to stop every pod whose turn it is, and waits for none. One
+// pod's failure never holds up another.
+func (r *Reconciler) drain(ctx context.Context, leaving *removal, step lifecycle.DrainStep) error {
+	var errs []error
+	for _, deletion := range step.Delete {
+		errs = append(errs, r.deletePod(ctx, deletion))
+	}
+	cause := "Forceful Termination"
+	if reason := meta.FindStatusCondition(leaving.conditions, karpv1.ConditionDisruptionReason); reason != nil {
+		cause = reason.Reason
+	}
+	due, _ := r.refusals.due(step.Evict, r.Clock.Now())
+	for _, pod := range due {
+		switch err := r.evict(ctx, pod); {
+		case err == nil:
+			r.Recorder.Publish(pod, event.Event{Reason: "Evicted", Message: "Evicted pod: " + cause})
+		case apierrors.IsNotFound(err):
+		case apierrors.IsConflict(err):
+			// Either the name is another pod's now, or evictions raced for one PDB.
+			r.refusals.note(pod.UID, r.Clock.Now())
+		default:
+			r.refusals.note(pod.UID, r.Clock.Now())
+			r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining",
+				Message: fmt.Sprintf("Pod %s/%s cannot be evicted yet: %v", pod.Namespace, pod.Name, err)})
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Reconciler) evict(ctx context.Context, pod *corev1.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, evictionTimeout)
+	defer cancel()
+	return r.Client.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+	})
+}
+
+func (r *Reconciler) deletePod(ctx context.Context, deletion lifecycle.PodDeletion) error {
+	pod := deletion.Pod
+	switch err := r.Client.Delete(ctx, pod, client.GracePeriodSeconds(deletion.GraceSeconds), client.Preconditions{UID: &pod.UID}); {
+	case apierrors.IsNotFound(err) || apierrors.IsConflict(err):
+		return nil // The pod is gone, and its name may be another's.
+	case err != nil:
+		return fmt.Errorf("deleting pod %s/%s: %w", pod.Namespace, pod.Name, err)
+	}
+	r.Recorder.Publish(pod, event.Event{Reason: "Disrupted", Message: fmt.Sprintf(
+		"Deleted with %d s to stop, whatever protects it, to meet its node's terminationGracePeriod", deletion.GraceSeconds)})
+	return nil
+}
+
+// report tells what the removal is waiting for, and what it will not wait for.
+func (r *Reconciler) report(leaving *removal, step lifecycle.TerminationStep, volumes []string) {
+	if pods := step.Drain.Remaining; len(pods) > 0 {
+		// The message stays the same as pods go, so that it is not repeated for each.
+		r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining", Message: "Waiting for pods to leave the node"})
+		for _, pod := range pods {
+			if lifecycle.ProtectionOf(pod, r.Clock.Now()).Active {
+				r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining",
+					Message: fmt.Sprintf("Pod %s/%s is annotated %s", pod.Namespace, pod.Name, karpv1.AnnotationDoNotDisrupt)})
+			}
+		}
+	}
+	if pods := step.Drain.Tolerating; len(pods) > 0 {
+		r.tellNodes(leaving, event.Event{Reason: "PodsNotEvicted", Message: fmt.Sprintf(
+			"Pods that tolerate %s are not evicted and will stop with the node: %s", karpv1.TaintKeyDisrupted, lifecycle.NamePods(pods))})
+	}
+	if step.Stage == lifecycle.Detaching {
+		r.tellNodes(leaving, event.Event{Reason: "AwaitingVolumeDetachment", Message: "Waiting for volumes to detach: " + lifecycle.NameSome(volumes)})
+	}
+}
+
+func (r *Reconciler) tellNodes(leaving *removal, e event.Event) {
+	for _, node := range leaving.nodes {
+		r.Recorder.Publish(node, e)
+	}
+}
+
+// refusals holds the back-off of each pod whose eviction failed. A restart
+// forgets it, which costs one early attempt a pod.
+type refusals struct {
+	mu    sync.Mutex
+	byPod map[types.UID]refusal
+	swept time.Time
+}
+
+type refusal struct {
+	pause time.Duration
+	retry time.Time
+}
+
+// due returns the pods that may be tried now, and when the first of the others may be.
+func (f *refusals) due(pods []*corev1.Pod, now time.Time) (due []*corev1.Pod, next time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, pod := range pods {
+		if retry := f.byPod[pod.UID].retry; now.Before(retry) {
+			next = lifecycle.Earliest(next, retry)
+		} else {
+			due = append(due, pod)
+		}
+	}
+	return due, next
+}
+
+func (f *refusals) note(pod types.UID, now time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.byPod == nil {
+		f.byPod = map[types.UID]refusal{}
+	}
+	// A pod that has not been tried again for this long is gone.
+	const forgetAfter = time.Minute
+	if now.Sub(f.swept) > forgetAfter {
+		f.swept = now
+		for uid, old := range f.byPod {
+			if now.Sub(old.retry) > forgetAfter {
+				delete(f.byPod, uid)
+			}
+		}
+	}
+	pause := min(max(2*f.byPod[pod].pause, firstRetry), lastRetry)
+	f.byPod[pod] = refusal{pause: pause, retry: now.Add(pause)}
+}

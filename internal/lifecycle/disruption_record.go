@@ -1,0 +1,84 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+)
+
+// AnnotationDisruption holds a DisruptionRecord, as JSON, on the claim of a
+// node that was chosen for removal.
+const AnnotationDisruption = "tenon.sh/disruption"
+
+// disruptionRecordVersion changes only when an older Tenon would misread a
+// record. A record of another version is rolled back.
+const disruptionRecordVersion = 1
+
+// disruptionTimeout bounds the time from a choice to its commit.
+const disruptionTimeout = 10 * time.Minute
+
+// DisruptionPhase is how far a voluntary disruption has come. There is no phase
+// for the commit: that is the deletion of the claim.
+type DisruptionPhase string
+
+// The phases, in order.
+const (
+	// DisruptionChosen means that the node counts against budgets but may still take pods.
+	DisruptionChosen DisruptionPhase = "Chosen"
+	// DisruptionTainted means that the taint is on and the scheduler is being given time to see it.
+	DisruptionTainted DisruptionPhase = "Tainted"
+)
+
+// DisruptionRecord is the intent to remove a node, kept where a restart finds it.
+type DisruptionRecord struct {
+	Version int                     `json:"version"`
+	Reason  karpv1.DisruptionReason `json:"reason"`
+	Phase   DisruptionPhase         `json:"phase"`
+	// TaintedAt is a time by which the taint was on the node.
+	TaintedAt time.Time `json:"taintedAt,omitzero"`
+	// Deadline is when the disruption is rolled back if it has not been committed.
+	Deadline time.Time `json:"deadline"`
+}
+
+// NewDisruptionRecord returns the record of a choice made now.
+func NewDisruptionRecord(reason karpv1.DisruptionReason, now time.Time) DisruptionRecord {
+	return DisruptionRecord{
+		Version:  disruptionRecordVersion,
+		Reason:   reason,
+		Phase:    DisruptionChosen,
+		Deadline: now.Add(disruptionTimeout).UTC().Truncate(time.Second),
+	}
+}
+
+// HasDisruptionRecord reports whether the claim has a record, readable or not.
+func HasDisruptionRecord(claim *karpv1.NodeClaim) bool {
+	return metav1.HasAnnotation(claim.ObjectMeta, AnnotationDisruption)
+}
+
+// DisruptionRecordOf returns the claim's record, if it has one that this version can carry on.
+func DisruptionRecordOf(claim *karpv1.NodeClaim) (record DisruptionRecord, ok bool) {
+	if err := json.Unmarshal([]byte(claim.Annotations[AnnotationDisruption]), &record); err != nil {
+		return DisruptionRecord{}, false
+	}
+	knownPhase := record.Phase == DisruptionChosen || record.Phase == DisruptionTainted && !record.TaintedAt.IsZero()
+	return record, record.Version == disruptionRecordVersion && record.Reason == karpv1.DisruptionReasonEmpty && knownPhase
+}
+
+// Tainted returns the record of a disruption whose taint is on.
+func (r DisruptionRecord) Tainted(now time.Time) DisruptionRecord {
+	r.Phase, r.TaintedAt = DisruptionTainted, now.UTC().Truncate(time.Millisecond)
+	return r
+}
+
+// WriteTo puts the record on a claim.
+func (r DisruptionRecord) WriteTo(claim *karpv1.NodeClaim) error {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, AnnotationDisruption, string(text))
+	return nil
+}

@@ -1,0 +1,78 @@
+package lifecycle
+
+import (
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+)
+
+// FreshNodeShield is how long a node that has seen no pod is kept after its
+// initialization. It is twice kube-scheduler's longest back-off.
+const FreshNodeShield = 20 * time.Second
+
+// IsEmpty reports whether none of a node's pods is a reason to keep it.
+func IsEmpty(pods []corev1.Pod) bool {
+	for i := range pods {
+		if podMovable(&pods[i]) && DisruptionCost(&pods[i]) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// podMovable reports whether a drain would leave the pod's work in need of another node.
+func podMovable(pod *corev1.Pod) bool {
+	if podFinished(pod) || podStatic(pod) || podOfDaemonSet(pod) {
+		return false
+	}
+	// A StatefulSet makes the successor only once the old pod is gone.
+	return pod.DeletionTimestamp == nil || podOwnedBy(pod, "apps/v1", "StatefulSet")
+}
+
+// DisruptionCost is how much evicting a pod matters, from -10 to 10. An ordinary pod costs 1.
+func DisruptionCost(pod *corev1.Pod) float64 {
+	cost := 1.0
+	if deletionCost, err := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32); err == nil {
+		cost += float64(deletionCost) / (1 << 27)
+	}
+	if pod.Spec.Priority != nil {
+		cost += float64(*pod.Spec.Priority) / (1 << 25)
+	}
+	return max(-10, min(cost, 10))
+}
+
+// ConsolidatableAt returns when a claim's node will have been left alone for
+// its pool's consolidateAfter. ok is false if no such time is coming.
+func ConsolidatableAt(pool *karpv1.NodePool, claim *karpv1.NodeClaim, lastPodEvent time.Time) (at time.Time, ok bool) {
+	if pool == nil || pool.Spec.Replicas != nil || !ClaimConditions(claim).IsTrue(karpv1.ConditionInitialized) {
+		return time.Time{}, false
+	}
+	quiet, ok := pool.Spec.Disruption.ConsolidateAfter.Value()
+	if !ok {
+		return time.Time{}, false
+	}
+	since := initializedAt(claim)
+	if lastPodEvent.After(since) {
+		since = lastPodEvent
+	}
+	return since.Add(quiet), true
+}
+
+// RemovableAt is ConsolidatableAt, put off while a new node may still be waiting for its pods.
+func RemovableAt(pool *karpv1.NodePool, claim *karpv1.NodeClaim, lastPodEvent time.Time) (at time.Time, ok bool) {
+	if at, ok = ConsolidatableAt(pool, claim, lastPodEvent); !ok {
+		return at, false
+	}
+	initialized := initializedAt(claim)
+	if shield := initialized.Add(FreshNodeShield); lastPodEvent.Before(initialized) && shield.After(at) {
+		return shield, true
+	}
+	return at, true
+}
+
+func initializedAt(claim *karpv1.NodeClaim) time.Time {
+	return ClaimConditions(claim).Get(karpv1.ConditionInitialized).LastTransitionTime.Time
+}

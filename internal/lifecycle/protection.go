@@ -1,0 +1,98 @@
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+)
+
+// Protection is what a pod's do-not-disrupt annotation amounts to at some time.
+type Protection struct {
+	Active bool
+	// Until is when a protection given as a duration runs out, or ran out.
+	Until time.Time
+	// Invalid marks a value that protects nothing.
+	Invalid bool
+}
+
+// ProtectionOf reads a pod's do-not-disrupt annotation.
+func ProtectionOf(pod *corev1.Pod, now time.Time) Protection {
+	value, ok := pod.Annotations[karpv1.AnnotationDoNotDisrupt]
+	if !ok || !podLive(pod) {
+		return Protection{}
+	}
+	if value == "true" {
+		return Protection{Active: true}
+	}
+	length, err := time.ParseDuration(value)
+	if err != nil || length <= 0 {
+		return Protection{Invalid: true}
+	}
+	if pod.Status.StartTime == nil {
+		return Protection{Active: true}
+	}
+	until := pod.Status.StartTime.Add(length)
+	return Protection{Active: now.Before(until), Until: until}
+}
+
+// DisruptionBlocker says what keeps a node from being removed by choice, or
+// returns "" if nothing does.
+func DisruptionBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisruptionBudget, now time.Time) string {
+	if node.Annotations[karpv1.AnnotationDoNotDisrupt] == "true" {
+		return "the node is annotated " + karpv1.AnnotationDoNotDisrupt
+	}
+	// Pods that stay are not evicted one by one, so no PDB paces them: they all stop at once.
+	stopping := map[*policyv1.PodDisruptionBudget]int32{}
+	for i := range pods {
+		pod := &pods[i]
+		if ProtectionOf(pod, now).Active {
+			return fmt.Sprintf("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt)
+		}
+		// A node agent that is never evicted has no work left once its node is gone.
+		if !podLive(pod) || podStatic(pod) || podStays(pod) && podOfDaemonSet(pod) {
+			continue
+		}
+		covering := pdbsOf(pod, pdbs)
+		if len(covering) > 1 && !podStays(pod) {
+			return fmt.Sprintf("pod %s cannot be evicted, because PDBs %s and %s both cover it",
+				podKey(pod), covering[0].Name, covering[1].Name)
+		}
+		for _, pdb := range covering {
+			policy := pdb.Spec.UnhealthyPodEvictionPolicy
+			if policy != nil && *policy == policyv1.AlwaysAllow && !podReady(pod) {
+				continue
+			}
+			if pdb.Status.DisruptionsAllowed <= 0 {
+				return fmt.Sprintf("PDB %s/%s allows no disruption of pod %s", pdb.Namespace, pdb.Name, pod.Name)
+			}
+			if podStays(pod) {
+				stopping[pdb]++
+			}
+			if stopping[pdb] > pdb.Status.DisruptionsAllowed {
+				return fmt.Sprintf("pods that tolerate %s would stop together and break PDB %s/%s",
+					karpv1.TaintKeyDisrupted, pdb.Namespace, pdb.Name)
+			}
+		}
+	}
+	return ""
+}
+
+func pdbsOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (covering []*policyv1.PodDisruptionBudget) {
+	for i := range pdbs {
+		if pdbs[i].Namespace != pod.Namespace {
+			continue
+		}
+		// Like the Eviction API, pass over a selector that cannot be read.
+		selector, err := metav1.LabelSelectorAsSelector(pdbs[i].Spec.Selector)
+		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			covering = append(covering, &pdbs[i])
+		}
+	}
+	return covering
+}
