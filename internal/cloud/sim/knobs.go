@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/taint"
+)
+
+const prefix = "sim.tenon.sh/"
+
+// Annotations on a NodeClaim, and so on a pool's template, that vary its launch and boot.
+const (
+	// AnnotationJoinTaints is the exact taints that the Node joins with, as
+	// key[=value]:Effect separated by commas, or "none".
+	AnnotationJoinTaints = prefix + "join-taints"
+	// AnnotationBootDelay is the time from the launch until the Node appears, or "never".
+	AnnotationBootDelay = prefix + "boot-delay"
+	// AnnotationNoCapacity, when "true", makes the launch find no capacity.
+	AnnotationNoCapacity = prefix + "no-capacity"
+	// AnnotationLaunchError makes every launch fail with this message.
+	AnnotationLaunchError = prefix + "launch-error"
+	// AnnotationReplyDelay is how long the launch that creates the instance takes to answer.
+	AnnotationReplyDelay = prefix + "reply-delay"
+)
+
+type knobs struct {
+	joinTaints  *[]corev1.Taint
+	bootDelay   *time.Duration
+	neverJoins  bool
+	noCapacity  bool
+	launchError string
+	replyDelay  time.Duration
+}
+
+func knobsOf(claim *karpv1.NodeClaim) (knobs, error) {
+	var k knobs
+	for _, key := range slices.Sorted(maps.Keys(claim.Annotations)) {
+		if err := k.set(key, strings.TrimSpace(claim.Annotations[key])); err != nil {
+			return knobs{}, fmt.Errorf("annotation %s: %w", key, err)
+		}
+	}
+	return k, nil
+}
+
+func (k *knobs) set(key, value string) (err error) {
+	switch key {
+	case AnnotationJoinTaints:
+		k.joinTaints = new([]corev1.Taint)
+		*k.joinTaints, err = parseTaints(value)
+	case AnnotationBootDelay:
+		if k.neverJoins = strings.EqualFold(value, "never"); !k.neverJoins {
+			k.bootDelay = new(time.Duration)
+			*k.bootDelay, err = parseDelay(value)
+		}
+	case AnnotationNoCapacity:
+		if k.noCapacity, err = strconv.ParseBool(value); err != nil {
+			err = fmt.Errorf(`%q is not "true" or "false"`, value)
+		}
+	case AnnotationLaunchError:
+		k.launchError = value
+	case AnnotationReplyDelay:
+		k.replyDelay, err = parseDelay(value)
+	default:
+		if strings.HasPrefix(key, prefix) {
+			err = errors.New("unknown; use join-taints, boot-delay, no-capacity, launch-error or reply-delay")
+		}
+	}
+	return err
+}
+
+func parseDelay(text string) (time.Duration, error) {
+	delay, err := time.ParseDuration(text)
+	if err != nil || delay < 0 {
+		return 0, fmt.Errorf("%q is not a duration such as 30s", text)
+	}
+	return delay, nil
+}
+
+// parseTaints reads the syntax of the kubelet's --register-with-taints.
+func parseTaints(text string) ([]corev1.Taint, error) {
+	if text == "" || strings.EqualFold(text, "none") {
+		return nil, nil
+	}
+	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	var taints []corev1.Taint
+	for item := range strings.SplitSeq(text, ",") {
+		item = strings.TrimSpace(item)
+		pair, effect, _ := strings.Cut(item, ":")
+		key, value, _ := strings.Cut(pair, "=")
+		t := corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+		if !slices.Contains(effects, t.Effect) || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
+			return nil, fmt.Errorf("%q is not a taint such as example.com/key=value:NoSchedule", item)
+		}
+		if taint.Has(taints, t) {
+			return nil, fmt.Errorf("%s:%s is listed twice", key, effect)
+		}
+		taints = append(taints, t)
+	}
+	return taints, nil
+}

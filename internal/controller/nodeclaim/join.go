@@ -1,0 +1,106 @@
+package nodeclaim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/lifecycle"
+)
+
+// join registers and initializes the Node of a launched claim.
+func (r *Reconciler) join(ctx context.Context, claim *karpv1.NodeClaim) error {
+	nodes, err := r.nodesOf(ctx, claim)
+	if err != nil {
+		return err
+	}
+	stored := claim.DeepCopy()
+	lifecycle.ClaimConditions(claim).Set(lifecycle.True(karpv1.ConditionLaunched), r.Clock.Now()) // A provider ID says as much.
+	node, err := r.register(ctx, claim, nodes)
+	if err != nil {
+		return err
+	}
+	registered := lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionRegistered)
+	var initializeErr error
+	if registered {
+		initializeErr = r.initialize(ctx, claim, node)
+	}
+	if err := r.storeStatus(ctx, stored, claim); err != nil {
+		return errors.Join(initializeErr, err)
+	}
+
+	switch refusal := lifecycle.Refusal(claim); {
+	case registered && !lifecycle.ClaimConditions(stored).IsTrue(karpv1.ConditionRegistered):
+		r.recordOutcome(ctx, claim, "")
+	case refusal != nil && lifecycle.Refusal(stored) == nil:
+		r.recordOutcome(ctx, claim, refusal.Message)
+		_, err = r.register(ctx, claim, nodes) // With the refusal stored, this keeps pods off the Node.
+	}
+	return errors.Join(initializeErr, err)
+}
+
+// register returns the claim's Node as it now is, or nil unless there is exactly one.
+func (r *Reconciler) register(ctx context.Context, claim *karpv1.NodeClaim, nodes []*corev1.Node) (node *corev1.Node, err error) {
+	if len(nodes) == 1 {
+		node = nodes[0]
+	}
+	step := lifecycle.Register(claim, nodes, r.RequireUnregisteredTaint)
+	if step.Node != nil {
+		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
+			return nil, fmt.Errorf("registering node %s: %w", node.Name, err)
+		}
+		node = step.Node
+	}
+	if step.Warning != "" {
+		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: lifecycle.ReasonUnregisteredTaintMissing, Message: step.Warning})
+		r.Log.Warn(step.Warning, "nodeclaim", claim.Name)
+	}
+	if node != nil && step.Condition.Status == metav1.ConditionTrue {
+		claim.Status.NodeName = node.Name
+	}
+	lifecycle.ClaimConditions(claim).Set(step.Condition, r.Clock.Now())
+	return node, nil
+}
+
+func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node) error {
+	step := lifecycle.Initialize(claim, node)
+	if step.Node != nil {
+		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
+			return fmt.Errorf("initializing node %s: %w", node.Name, err)
+		}
+	}
+	lifecycle.ClaimConditions(claim).Set(step.Condition, r.Clock.Now())
+	return nil
+}
+
+// nodesOf returns the Nodes that have the claim's provider ID, by name.
+func (r *Reconciler) nodesOf(ctx context.Context, claim *karpv1.NodeClaim) ([]*corev1.Node, error) {
+	var list corev1.NodeList
+	if err := r.Client.List(ctx, &list, client.MatchingFields{index.NodeProviderID: claim.Status.ProviderID}); err != nil {
+		return nil, fmt.Errorf("finding the node of NodeClaim %s: %w", claim.Name, err)
+	}
+	var nodes []*corev1.Node
+	for i := range list.Items {
+		node := &list.Items[i]
+		// Having two Nodes is a final verdict, so it must not rest on one that is gone already.
+		if len(list.Items) > 1 {
+			if err := r.Reader.Get(ctx, client.ObjectKeyFromObject(node), &corev1.Node{}); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			} else if err != nil {
+				continue
+			}
+		}
+		nodes = append(nodes, node)
+	}
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	return nodes, nil
+}

@@ -1,0 +1,68 @@
+package nodeclaim
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// workers is high because a launch spends seconds waiting for the cloud.
+const workers = 64
+
+// SetupWithManager runs the reconciler under mgr, whose cache must have package index's indexes.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).
+		Named("nodeclaim.lifecycle").
+		For(&karpv1.NodeClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: claimNeedsWork})).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.claimsOf), builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeNeedsWork})).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, time.Minute),
+		}).
+		Complete(r)
+}
+
+// claimNeedsWork passes over changes to conditions, or recording a failed launch would cut its back-off short.
+func claimNeedsWork(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld.(*karpv1.NodeClaim), update.ObjectNew.(*karpv1.NodeClaim)
+	return before.UID != after.UID || before.Status.ProviderID != after.Status.ProviderID ||
+		!slices.Contains(after.Finalizers, karpv1.TerminationFinalizer) ||
+		after.Labels[after.Spec.NodeClassRef.LabelKey()] == ""
+}
+
+// nodeNeedsWork passes over the heartbeats of Nodes that have finished starting.
+func nodeNeedsWork(update event.UpdateEvent) bool {
+	starting := func(object client.Object) bool {
+		node := object.(*corev1.Node)
+		return node.Labels[karpv1.LabelRegistered] != "true" || node.Labels[karpv1.LabelInitialized] != "true" ||
+			taint.IsUnregistered(node.Spec.Taints)
+	}
+	return starting(update.ObjectOld) || starting(update.ObjectNew)
+}
+
+func (r *Reconciler) claimsOf(ctx context.Context, node client.Object) []reconcile.Request {
+	var claims karpv1.NodeClaimList
+	if err := r.Client.List(ctx, &claims, client.MatchingFields{index.ClaimProviderID: node.(*corev1.Node).Spec.ProviderID}); err != nil {
+		r.Log.Error("could not find a node's claim", "node", node.GetName(), "error", err)
+	}
+	requests := make([]reconcile.Request, len(claims.Items))
+	for i := range claims.Items {
+		requests[i].Name = claims.Items[i].Name
+	}
+	return requests
+}

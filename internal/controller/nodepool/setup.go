@@ -1,0 +1,68 @@
+package nodepool
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+)
+
+// recountDelay gathers the changes to a pool's nodes into one status write.
+const recountDelay = time.Second
+
+// SetupWithManager runs the reconciler under mgr, whose cache must have package index's indexes.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).
+		Named("nodepool").
+		For(&karpv1.NodePool{}).
+		Watches(&karpv1.NodeClaim{}, recountPool()).
+		Watches(&corev1.Node{}, recountPool())
+	for _, kind := range r.Provider.NodeClassKinds() {
+		class, err := r.newClass(kind)
+		if err != nil {
+			return err
+		}
+		b = b.Watches(class, handler.EnqueueRequestsFromMapFunc(r.poolsOf))
+	}
+	return b.Complete(r)
+}
+
+func recountPool() handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	recount := func(q queue, members ...client.Object) {
+		for _, member := range members {
+			if pool := member.GetLabels()[karpv1.LabelNodePool]; pool != "" {
+				q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Name: pool}}, recountDelay)
+			}
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { recount(q, e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { recount(q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { recount(q, e.Object) },
+	}
+}
+
+// poolsOf goes by the class's name alone; looking at a pool of another kind does no harm.
+func (r *Reconciler) poolsOf(ctx context.Context, class client.Object) []reconcile.Request {
+	var pools karpv1.NodePoolList
+	if err := r.Client.List(ctx, &pools, client.UnsafeDisableDeepCopy); err != nil {
+		r.Log.Error("could not find a node class's pools", "nodeclass", class.GetName(), "error", err)
+	}
+	var requests []reconcile.Request
+	for i := range pools.Items {
+		if pool := &pools.Items[i]; pool.Spec.Template.Spec.NodeClassRef.Name == class.GetName() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pool)})
+		}
+	}
+	return requests
+}
