@@ -1,0 +1,158 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+
+	"tenon.sh/tenon/internal/model"
+)
+
+// Offer is a node that a pool could launch.
+type Offer struct {
+	Pool     *model.Pool
+	Type     *model.InstanceType
+	Offering *model.Offering
+	// Custom holds the values chosen for the pool's custom labels.
+	Custom map[string]string
+	Price  model.Price
+	// Room is what is left for pods once the DaemonSets are in.
+	Room Vector
+	// Daemons is what the DaemonSets ask for.
+	Daemons model.Resources
+}
+
+// Label looks up a label of the node that the offer would give.
+func (o *Offer) Label(key string) (string, bool) {
+	if value, ok := o.Type.Label(o.Offering, key); ok {
+		return value, true
+	}
+	if value, ok := o.Pool.Labels[key]; ok {
+		return value, true
+	}
+	value, ok := o.Custom[key]
+	return value, ok
+}
+
+// Market is every node that the pools could launch, and the rules that pods put on them.
+// It serves one planning pass and is not safe for concurrent use.
+type Market struct {
+	// Offers are sorted best first: by falling pool weight, then rising price.
+	Offers     []Offer
+	Dimensions Dimensions
+	// Hosts are the nodes that exist or are on their way, most advanced first.
+	Hosts []*Host
+
+	pools []*model.Pool
+	all   Set
+	// viable leaves out the offers that are too small for their own DaemonSets.
+	viable      Set
+	byPool      map[*model.Pool]Set
+	byLabel     map[string]*labelIndex
+	daemonLoads []daemonLoad
+	reaches     map[string]*Reach
+	topology    *topology
+	// softTaints says whether any pool or node has a PreferNoSchedule taint.
+	softTaints bool
+}
+
+// NewMarket prepares to place pods of the given shapes in a cluster.
+func NewMarket(snapshot *model.Snapshot, pending []*model.Shape) *Market {
+	m := &Market{
+		Dimensions: dimensionsOf(pending),
+		pools:      slices.SortedFunc(slices.Values(snapshot.Pools), comparePools),
+		byPool:     map[*model.Pool]Set{},
+		byLabel:    map[string]*labelIndex{},
+		reaches:    map[string]*Reach{},
+	}
+	m.softTaints = anySoftTaint(snapshot)
+	m.listOffers(pending)
+	m.Hosts = hostsOf(snapshot.Nodes)
+	m.topology = newTopology(m, snapshot, pending)
+	m.reserveForDaemons(snapshot.DaemonSets)
+	for _, host := range m.Hosts {
+		m.occupy(host, snapshot.DaemonSets)
+	}
+	return m
+}
+
+// comparePools puts the heavier pool first and, as Karpenter does, the later name on a tie.
+func comparePools(a, b *model.Pool) int {
+	return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Name, a.Name))
+}
+
+func (m *Market) listOffers(pending []*model.Shape) {
+	for _, pool := range m.pools {
+		m.Offers = append(m.Offers, offersOf(pool, pending)...)
+	}
+	slices.SortStableFunc(m.Offers, func(a, b Offer) int {
+		if order := cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(a.Price, b.Price)); order != 0 {
+			return order
+		}
+		return cmp.Or(comparePools(a.Pool, b.Pool), cmp.Compare(a.Type.Name, b.Type.Name),
+			cmp.Compare(a.Offering.Zone, b.Offering.Zone), cmp.Compare(a.Offering.CapacityType, b.Offering.CapacityType))
+	})
+
+	m.all, m.viable = m.none(), m.none()
+	for _, pool := range m.pools {
+		m.byPool[pool] = m.none()
+	}
+	for i := range m.Offers {
+		m.all.add(i)
+		m.byPool[m.Offers[i].Pool].add(i)
+	}
+}
+
+func (m *Market) none() Set { return newSet(len(m.Offers)) }
+
+// offersOf lists what meets the pool's requirements and agrees with its labels.
+func offersOf(pool *model.Pool, pending []*model.Shape) []Offer {
+	variants := customVariants(pool, pending)
+	var offers []Offer
+	for _, t := range pool.InstanceTypes {
+		if !agrees(pool, t.Labels) {
+			continue
+		}
+		for i := range t.Offerings {
+			offering := &t.Offerings[i]
+			if !agrees(pool, offering.Labels) {
+				continue
+			}
+			for _, custom := range variants {
+				offer := Offer{Pool: pool, Type: t, Offering: offering, Custom: custom, Price: offering.Price}
+				if pool.Requirements.Match(offer.Label) {
+					offers = append(offers, offer)
+				}
+			}
+		}
+	}
+	return offers
+}
+
+// agrees reports whether nothing that the pool says contradicts these labels.
+func agrees(pool *model.Pool, labels map[string]string) bool {
+	for _, r := range pool.Requirements {
+		if value, ok := labels[r.Key]; ok && !r.Admits(value, true) {
+			return false
+		}
+	}
+	for key, wanted := range pool.Labels {
+		if value, ok := labels[key]; ok && value != wanted {
+			return false
+		}
+	}
+	return true
+}
+
+// Cheapest returns the best available offer that has room for the load and that
+// accept agrees to, or -1.
+func (m *Market) Cheapest(offers Set, load Vector, accept func(*Offer) bool) int {
+	for i := range offers.All() {
+		if offer := &m.Offers[i]; offer.Room.Covers(load) && !offer.Offering.Unavailable && accept(offer) {
+			return i
+		}
+	}
+	return -1
+}
+
+// OffersOf returns all of a pool's offers, available or not.
+func (m *Market) OffersOf(pool *model.Pool) Set { return m.byPool[pool] }

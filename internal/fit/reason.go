@@ -1,0 +1,137 @@
+package fit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tenon.sh/tenon/internal/model"
+)
+
+// Rule names a check that a pod can fail.
+type Rule string
+
+// The rules, in the order in which a pool is checked.
+const (
+	RuleUnsupported  Rule = "unsupported"
+	RuleNoPool       Rule = "no-pool"
+	RuleEmptyPool    Rule = "empty-pool"
+	RuleNodeAffinity Rule = "node-affinity"
+	RuleResources    Rule = "resources"
+	RuleTaint        Rule = "taint"
+	RuleAvailability Rule = "availability"
+	RuleDaemonSet    Rule = "daemonset"
+	RuleTopology     Rule = "topology"
+	RuleLimit        Rule = "limit"
+)
+
+// Reason says why a pod has no place: the pool that came nearest, and the rule that it failed.
+type Reason struct {
+	Pool   string
+	Rule   Rule
+	Detail string
+}
+
+func (r Reason) String() string {
+	if r.Pool == "" {
+		return r.Detail
+	}
+	return fmt.Sprintf("NodePool %s: %s", r.Pool, r.Detail)
+}
+
+// Explain says why no new node can take the class's next pod.
+func (c *Class) Explain(headroom Headroom) Reason {
+	nearest := Reason{Rule: RuleNoPool, Detail: "no NodePool is ready to launch nodes"}
+	order := []Rule{RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleResources, RuleTaint, RuleAvailability, RuleDaemonSet, RuleTopology, RuleLimit}
+	for _, pool := range c.market.pools {
+		if rule, detail := c.failureIn(pool, headroom); slices.Index(order, rule) > slices.Index(order, nearest.Rule) {
+			nearest = Reason{Pool: pool.Name, Rule: rule, Detail: detail}
+		}
+	}
+	return nearest
+}
+
+func (c *Class) failureIn(pool *model.Pool, headroom Headroom) (Rule, string) {
+	m := c.market
+	offers := m.byPool[pool]
+	if offers.Empty() {
+		return RuleEmptyPool, "no instance type meets its requirements"
+	}
+	matching := offers.And(m.matching(c.reach.terms))
+	if matching.Empty() {
+		return RuleNodeAffinity, "none of its nodes has " + c.unmet(offers)
+	}
+	roomy := m.none()
+	for i := range matching.And(m.viable).All() {
+		if m.Offers[i].Room.Covers(c.Demand) {
+			roomy.add(i)
+		}
+	}
+	if roomy.Empty() {
+		return RuleResources, c.shortage(matching)
+	}
+	if t, repelled := repelledBy(pool.Taints, c.reach.tolerations, c.reach.picky); repelled {
+		return RuleTaint, "the pod does not tolerate its taint " + t.ToString()
+	}
+	if m.Cheapest(roomy, c.Demand, func(*Offer) bool { return true }) < 0 {
+		return RuleAvailability, "no instance type that fits the pod is available just now"
+	}
+	return c.failureAmong(roomy, headroom)
+}
+
+// failureAmong explains a pod that the offers would hold if it were alone in the cluster.
+func (c *Class) failureAmong(offers Set, headroom Headroom) (Rule, string) {
+	rule, detail := RuleDaemonSet, "a DaemonSet on its nodes shuts the pod out, by a host port or anti-affinity"
+	for _, cell := range c.Cells {
+		best := c.market.Cheapest(cell.Offers.And(offers), c.Demand, func(*Offer) bool { return true })
+		if best < 0 {
+			continue
+		}
+		objection := c.objection(cell.Site)
+		if follows := c.Follows(); objection == nil && len(follows) > 0 {
+			objection = follows[0]
+		}
+		offer := &c.market.Offers[best]
+		if name, exceeded := headroom.Exceeded(offer.Pool.Name, offer.Type.Capacity); exceeded && objection == nil {
+			return RuleLimit, fmt.Sprintf("another node would pass its limit of %s %s", model.Quantity(name, offer.Pool.Limits[name]), name)
+		}
+		if objection != nil {
+			rule, detail = RuleTopology, "no node that it can launch satisfies the "+objection.description
+		} else if rule != RuleTopology {
+			rule, detail = RuleTopology, "the rules that tie the pod to others cannot all be met within its limits"
+		}
+	}
+	return rule, detail
+}
+
+// unmet names, for each term, the requirement at which the last offer drops out.
+func (c *Class) unmet(offers Set) string {
+	var unmet []string
+	for _, term := range c.reach.terms {
+		for i, r := range term {
+			if offers.And(c.market.meeting(r)).Empty() {
+				unmet = append(unmet, r.String())
+				break
+			}
+			if offers.And(c.market.meeting(term[:i+1]...)).Empty() {
+				unmet = append(unmet, r.String()+" along with the pod's other node requirements")
+				break
+			}
+		}
+	}
+	return strings.Join(slices.Compact(unmet), ", or ")
+}
+
+func (c *Class) shortage(offers Set) string {
+	for d, name := range c.market.Dimensions {
+		var most int64
+		for i := range offers.All() {
+			most = max(most, c.market.Offers[i].Room[d])
+		}
+		if c.Demand[d] > most {
+			return fmt.Sprintf("the pod asks for %s %s, and its instance types have at most %s free after DaemonSets",
+				model.Quantity(name, c.Demand[d]), name, model.Quantity(name, most))
+		}
+	}
+	return "no instance type has enough of all that the pod and the DaemonSets ask for at once"
+}

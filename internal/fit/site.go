@@ -1,0 +1,98 @@
+package fit
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"tenon.sh/tenon/internal/model"
+)
+
+// Site is where a node stands in the cluster's topology: its labels and taints.
+type Site struct {
+	label  model.LabelLookup
+	taints []corev1.Taint
+	known  map[*partition]int
+}
+
+// partition divides nodes into domains by one label. Nodes outside its scope belong to none.
+type partition struct {
+	id    int
+	key   string
+	scope *Reach
+	// anyTaint admits nodes to the scope whatever their taints.
+	anyTaint bool
+	// domains numbers the label's values as they are met.
+	domains map[string]int
+}
+
+const noDomain = -1
+
+func (p *partition) domain(value string) int {
+	domain, ok := p.domains[value]
+	if !ok {
+		domain = len(p.domains)
+		p.domains[value] = domain
+	}
+	return domain
+}
+
+func (s *Site) domainIn(p *partition) int {
+	if domain, ok := s.known[p]; ok {
+		return domain
+	}
+	domain := noDomain
+	if value, ok := s.label(p.key); ok && (p.anyTaint && p.scope.terms.Match(s.label) || p.scope.covers(s)) {
+		domain = p.domain(value)
+	}
+	if s.known == nil {
+		s.known = map[*partition]int{}
+	}
+	s.known[p] = domain
+	return domain
+}
+
+// Cell is offers that a class may use and that stand in the same domain of
+// every partition that the class counts in, so that any of them will do.
+// Some may be unavailable just now.
+type Cell struct {
+	Reach  *Reach
+	Offers Set
+	Site   *Site
+}
+
+// cellsOf splits a class's viable offers into cells. Classes that are alike share them.
+func (m *Market) cellsOf(class *Class) []*Cell {
+	var key strings.Builder
+	for _, tie := range class.siteTies {
+		writeNumber(&key, tie.group.partition.id)
+	}
+	clashing := m.clashingDaemons(class)
+	for _, load := range clashing {
+		writeNumber(&key, -1-load)
+	}
+	if cells, ok := class.reach.cells[key.String()]; ok {
+		return cells
+	}
+
+	offers := class.reach.Offers.And(m.viable)
+	for _, load := range clashing {
+		offers = offers.andNot(m.daemonLoads[load].offers)
+	}
+	parts := split([]Set{offers})
+	for _, tie := range class.siteTies {
+		p := tie.group.partition
+		inScope := p.scope.Offers
+		if p.anyTaint {
+			inScope = m.matching(p.scope.terms)
+		}
+		parts = split(split(parts, inScope), m.index(p.key).sets...)
+	}
+	cells := make([]*Cell, len(parts))
+	for i, part := range parts {
+		sample := &m.Offers[part.first()]
+		cells[i] = &Cell{Reach: class.reach, Offers: part, Site: &Site{label: sample.Label, taints: sample.Pool.Taints}}
+	}
+	class.reach.cells[key.String()] = cells
+	return cells
+}

@@ -1,0 +1,57 @@
+package fit
+
+// Tally counts one node's pods for the rules over hosts. The zero value is an empty node.
+type Tally struct {
+	groups map[*Group]census
+}
+
+// Add records that pods of a class came to the node, or left it.
+func (t *Tally) Add(class *Class, pods int) { t.add(class.hostTies, pods) }
+
+func (t *Tally) add(ties []tie, pods int) {
+	for _, tie := range ties {
+		if tie.group.partition != nil {
+			continue
+		}
+		if t.groups == nil {
+			t.groups = map[*Group]census{}
+		}
+		here := t.groups[tie.group]
+		here.add(tie, pods)
+		t.groups[tie.group] = here
+	}
+}
+
+// Reset empties the tally and keeps its memory.
+func (t *Tally) Reset() { clear(t.groups) }
+
+// Admits returns how many more pods of the class the rules over hosts let onto the node.
+func (t *Tally) Admits(class *Class) int {
+	for _, tie := range class.hostTies {
+		if tie.group.kind == kindAffinity && tie.holds && !attracts(tie, t.groups[tie.group]) {
+			return 0
+		}
+	}
+	return t.capacityFor(class.hostTies)
+}
+
+func (t *Tally) capacityFor(ties []tie) int {
+	pods := Unbounded
+	for _, tie := range ties {
+		if tie.group.kind == kindCap {
+			pods = min(pods, capacity(tie, t.groups[tie.group]))
+		}
+	}
+	return pods
+}
+
+// CanMerge reports whether the pods of two nodes could share one.
+func (t *Tally) CanMerge(other *Tally) bool {
+	for group, here := range t.groups {
+		there := other.groups[group]
+		if group.kind == kindCap && here.holders+there.holders > 0 && here.selected+there.selected > group.Limit {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,134 @@
+package pack
+
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/fit"
+)
+
+const (
+	// hardShare is the part of a node that goes to the hardest pods, whatever
+	// their proportions. The rest goes to pods that use up what those leave.
+	hardShare = 0.6
+	// window bounds the buckets that one trial looks at, for workloads in which every pod differs.
+	window = 512
+)
+
+// trial is a node being filled. It draws pods from their items, and can put them back.
+type trial struct {
+	room  fit.Vector
+	tally fit.Tally
+	value float64
+	drawn []draw
+	open  []*bucket
+}
+
+type draw struct {
+	bucket *bucket
+	item   *Item
+	count  int
+}
+
+func (t *trial) start(room fit.Vector) {
+	t.room = append(t.room[:0], room...)
+	t.tally.Reset()
+	t.value, t.drawn = 0, t.drawn[:0]
+}
+
+// take draws up to count pods from a bucket and returns how many the rules let it have.
+func (t *trial) take(b *bucket, count int) int {
+	taken := 0
+	for _, item := range b.items {
+		if taken == count {
+			break
+		}
+		if n := min(count-taken, item.Left, t.tally.Admits(item.Class)); n > 0 {
+			item.Left -= n
+			taken += n
+			t.tally.Add(item.Class, n)
+			t.drawn = append(t.drawn, draw{b, item, n})
+		}
+	}
+	b.left -= taken
+	t.room.Add(b.demand, -taken)
+	t.value += b.value * float64(taken)
+	return taken
+}
+
+func (t *trial) undo() {
+	for _, d := range t.drawn {
+		d.item.Left += d.count
+		d.bucket.left += d.count
+	}
+}
+
+// fill finds a pattern for the candidate and its yield. It reports whether any pod fits.
+func (p *packer) fill(c *candidate) bool {
+	t := &p.trial
+	t.start(c.offer.Room)
+	t.shortlist(c.audience.buckets)
+	c.pattern = c.pattern[:0]
+	take := func(b *bucket, count int) int {
+		taken := t.take(b, count)
+		if taken > 0 {
+			c.pattern = append(c.pattern, part{b, taken})
+		}
+		return taken
+	}
+
+	budget := slices.Clone(t.room)
+	for d := range budget {
+		budget[d] = int64(float64(budget[d]) * hardShare)
+	}
+	for _, b := range t.open {
+		count := budget.Holds(b.demand)
+		if len(c.pattern) == 0 {
+			count = max(count, 1)
+		}
+		budget.Add(b.demand, -take(b, count))
+	}
+	for b := t.bestFiller(); b != nil; b = t.bestFiller() {
+		// Half at a time, so that the proportions can be corrected on the way.
+		if count := max(t.room.Holds(b.demand)/2, 1); take(b, count) < count {
+			t.open = slices.DeleteFunc(t.open, func(other *bucket) bool { return other == b })
+		}
+	}
+	c.yield = t.value / c.price()
+	t.undo()
+	return len(c.pattern) > 0
+}
+
+// shortlist keeps the buckets that fit, thinned evenly to the window.
+func (t *trial) shortlist(buckets []*bucket) {
+	t.open = t.open[:0]
+	for _, b := range buckets {
+		if b.left > 0 && t.room.Covers(b.demand) {
+			t.open = append(t.open, b)
+		}
+	}
+	if all := len(t.open); all > window {
+		for i := range window {
+			t.open[i] = t.open[i*all/window]
+		}
+		t.open = t.open[:window]
+	}
+}
+
+// bestFiller returns the bucket that would make the most of the remaining room
+// if it had the room to itself. It drops those that no longer fit.
+func (t *trial) bestFiller() *bucket {
+	var best *bucket
+	var most float64
+	kept := t.open[:0]
+	for _, b := range t.open {
+		if b.left == 0 || !t.room.Covers(b.demand) {
+			continue
+		}
+		kept = append(kept, b)
+		if gain := b.value * float64(t.room.Holds(b.demand)); best == nil || gain > most {
+			best, most = b, gain
+		}
+	}
+	t.open = kept
+	return best
+}

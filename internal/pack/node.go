@@ -1,0 +1,101 @@
+package pack
+
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/fit"
+)
+
+// Node is a node that the plan would launch.
+type Node struct {
+	// Offer is the index of what the plan expects to buy.
+	Offer int
+	// Allowed are the offers that all of its pods accept, whatever their size.
+	Allowed fit.Set
+	Used    fit.Vector
+	Tally   fit.Tally
+	Loads   []Load
+}
+
+// Load is some pods of one class on a node.
+type Load struct {
+	Class *fit.Class
+	Cell  *fit.Cell
+	Count int
+}
+
+// Open adds an empty node of an offer.
+func (f *Fleet) Open(offer int) *Node {
+	node := &Node{Offer: offer, Used: make(fit.Vector, len(f.Market.Dimensions))}
+	f.Headroom.Buy(f.OfferOf(node), 1)
+	f.Nodes = append(f.Nodes, node)
+	return node
+}
+
+// OfferOf returns what the plan expects to buy for a node.
+func (f *Fleet) OfferOf(node *Node) *fit.Offer { return &f.Market.Offers[node.Offer] }
+
+// Add puts pods on the node. The caller has checked that they may go there.
+func (n *Node) Add(class *fit.Class, cell *fit.Cell, count int) {
+	n.Used.Add(class.Demand, count)
+	n.Tally.Add(class, count)
+	if i := slices.IndexFunc(n.Loads, func(l Load) bool { return l.Class == class && l.Cell == cell }); i >= 0 {
+		n.Loads[i].Count += count
+		return
+	}
+	switch {
+	case n.Allowed == nil:
+		n.Allowed = cell.Offers
+	case !slices.ContainsFunc(n.Loads, func(l Load) bool { return l.Cell == cell }):
+		n.Allowed = n.Allowed.And(cell.Offers)
+	}
+	n.Loads = append(n.Loads, Load{class, cell, count})
+}
+
+// Evict takes one pod of a class and cell off the newest node that has one,
+// and then shrinks or drops that node.
+func (f *Fleet) Evict(class *fit.Class, cell *fit.Cell) {
+	for i, node := range slices.Backward(f.Nodes) {
+		if !slices.ContainsFunc(node.Loads, func(l Load) bool { return l.Class == class && l.Cell == cell }) {
+			continue
+		}
+		node.Add(class, cell, -1)
+		node.Loads = slices.DeleteFunc(node.Loads, func(l Load) bool { return l.Count == 0 })
+		if len(node.Loads) > 0 {
+			f.Refit(node)
+		} else {
+			f.Headroom.Buy(f.OfferOf(node), -1)
+			f.Nodes = slices.Delete(f.Nodes, i, i+1)
+		}
+		return
+	}
+}
+
+// Refit changes a node to the best offer that holds its pods.
+func (f *Fleet) Refit(node *Node) { f.Retype(node, f.Replacement(node.Allowed, node.Used, node)) }
+
+// Replacement returns the best of the offers that holds a load and that the
+// limits allow in place of the given nodes, or -1. It never falls to a pool of
+// lower weight than theirs.
+func (f *Fleet) Replacement(offers fit.Set, load fit.Vector, nodes ...*Node) int {
+	weight := f.OfferOf(nodes[0]).Pool.Weight
+	for _, node := range nodes {
+		weight = max(weight, f.OfferOf(node).Pool.Weight)
+		f.Headroom.Buy(f.OfferOf(node), -1)
+	}
+	best := f.Market.Cheapest(offers, load, f.Headroom.Allows)
+	for _, node := range nodes {
+		f.Headroom.Buy(f.OfferOf(node), 1)
+	}
+	if best < 0 || f.Market.Offers[best].Pool.Weight < weight {
+		return -1
+	}
+	return best
+}
+
+// Retype changes what a node is bought as.
+func (f *Fleet) Retype(node *Node, offer int) {
+	f.Headroom.Buy(f.OfferOf(node), -1)
+	node.Offer = offer
+	f.Headroom.Buy(f.OfferOf(node), 1)
+}

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/pack"
+)
+
+// choice is a cell in which a class could get a new node.
+type choice struct {
+	cell *fit.Cell
+	// offer is the best that holds one pod, or -1 once there is none.
+	offer int
+	item  *pack.Item
+}
+
+func (p *planner) choicesFor(class *fit.Class) []choice {
+	choices := make([]choice, len(class.Cells))
+	for i, cell := range class.Cells {
+		choices[i] = choice{cell: cell, offer: p.affordable(class, cell)}
+	}
+	return choices
+}
+
+func (p *planner) affordable(class *fit.Class, cell *fit.Cell) int {
+	return p.market.Cheapest(cell.Offers, class.Demand, func(offer *fit.Offer) bool {
+		return p.fleet.Headroom.Allows(offer) && p.podsWithinLimits(offer.Pool, class) > 0
+	})
+}
+
+// podsWithinLimits is the most pods of a class that the pool could still take, were its nodes packed perfectly.
+func (p *planner) podsWithinLimits(pool *model.Pool, class *fit.Class) int {
+	pods := int64(fit.Unbounded)
+	for name, left := range p.unspent[pool.Name] {
+		if amount := class.Shape.Requests[name]; amount > 0 {
+			pods = min(pods, left/amount)
+		}
+	}
+	return int(pods)
+}
+
+// bestChoice returns the admitted cell with the heaviest pool, then the lowest price, then the least load.
+func (p *planner) bestChoice(class *fit.Class, choices []choice) *choice {
+	var best *choice
+	for i := range choices {
+		c := &choices[i]
+		if c.offer >= 0 && len(p.unspent) > 0 {
+			if offer := &p.market.Offers[c.offer]; p.podsWithinLimits(offer.Pool, class) <= 0 || !p.fleet.Headroom.Allows(offer) {
+				c.offer, c.item = p.affordable(class, c.cell), nil
+			}
+		}
+		if c.offer >= 0 && class.AdmittedAt(c.cell.Site) && (best == nil || p.compareChoices(c, best) < 0) {
+			best = c
+		}
+	}
+	return best
+}
+
+func (p *planner) compareChoices(x, y *choice) int {
+	a, b := &p.market.Offers[x.offer], &p.market.Offers[y.offer]
+	return cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(a.Price, b.Price), cmp.Compare(p.load[x.cell], p.load[y.cell]))
+}
+
+// seatOnNewNodes seats the next pods on capacity that has yet to be bought.
+func (p *planner) seatOnNewNodes(c *cohort, choices []choice) bool {
+	follows := len(c.class.Follows()) > 0
+	if p.seatOnPlanned(c, follows) {
+		return true
+	}
+	best := p.bestChoice(c.class, choices)
+	switch {
+	case best == nil:
+		// At a limit on the number of nodes, a larger one may still be allowed.
+		return p.seatOnPlanned(c, true)
+	case follows || p.awaited(c.class):
+		return p.seatAlone(c, best)
+	default:
+		p.setAside(c, best)
+		return true
+	}
+}
+
+// setAside leaves the next pods to the packer, in the chosen cell.
+func (p *planner) setAside(c *cohort, chosen *choice) {
+	pool := p.market.Offers[chosen.offer].Pool
+	if chosen.item == nil {
+		chosen.item = &pack.Item{Class: c.class, Cell: chosen.cell}
+		p.items[pool.Weight] = append(p.items[pool.Weight], chosen.item)
+	}
+	count := min(c.step(), p.podsWithinLimits(pool, c.class))
+	chosen.item.Left += count
+	p.load[chosen.cell] += max(c.shape.Requests[corev1.ResourceCPU], 1) * int64(count)
+	for name := range p.unspent[pool.Name] {
+		p.unspent[pool.Name][name] -= c.shape.Requests[name] * int64(count)
+	}
+	p.record(seat{cohort: c, class: c.class, cell: chosen.cell, item: chosen.item}, count)
+}

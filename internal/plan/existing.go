@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"tenon.sh/tenon/internal/fit"
+)
+
+// hold is room on a host that is kept for the pods that it was bought for.
+type hold struct {
+	host  *fit.Host
+	count int
+}
+
+// honourEarlierPlans holds the room that each host was bought with, and seats
+// pods there. A hold is only a preference: every rule is checked again.
+func (p *planner) honourEarlierPlans() {
+	byShape := p.cohortsByShape()
+	for _, host := range p.market.Hosts {
+		for _, id := range slices.Sorted(maps.Keys(host.Node.Planned)) {
+			if c := byShape[id]; c != nil && c.waiting > 0 && c.required.Allows(host) {
+				c.hold(host)
+			}
+		}
+	}
+	p.sweep(func(c *cohort) {
+		for p.seatOnHold(c) {
+		}
+	})
+}
+
+func (c *cohort) hold(host *fit.Host) {
+	expected := host.Node.Planned[c.shape.ID]
+	for _, pod := range host.Node.Pods {
+		if pod.Shape.ID == c.shape.ID {
+			expected--
+		}
+	}
+	if count := min(expected, host.Room.Holds(c.required.Demand)); count > 0 {
+		host.Room.Add(c.required.Demand, -count)
+		c.holds = append(c.holds, hold{host, count})
+	}
+}
+
+func (c *cohort) releaseHolds() {
+	for _, h := range c.holds {
+		h.host.Room.Add(c.required.Demand, h.count)
+	}
+	c.holds = nil
+}
+
+// seatOnHold seats the next pods in room that is held for them, if the rules allow.
+func (p *planner) seatOnHold(c *cohort) bool {
+	for i := range c.holds {
+		h := &c.holds[i]
+		count := min(h.count, c.admittedOn(h.host))
+		if count == 0 {
+			continue
+		}
+		host := h.host
+		host.Room.Add(c.required.Demand, count)
+		if h.count -= count; h.count == 0 {
+			c.holds = slices.Delete(c.holds, i, i+1)
+		}
+		p.seatOn(host, c, count)
+		return true
+	}
+	return false
+}
+
+// seatOnHost seats the next pods on the first host that has room. It drops
+// hosts from the list as they fill up.
+func (p *planner) seatOnHost(c *cohort, hosts *[]*fit.Host) bool {
+	for i, host := range *hosts {
+		room := host.Room.Holds(c.required.Demand)
+		if count := min(room, c.admittedOn(host)); count > 0 {
+			if count == room {
+				*hosts = slices.Delete(*hosts, i, i+1)
+			}
+			p.seatOn(host, c, count)
+			return true
+		}
+	}
+	return false
+}
+
+// hostsWithRoom lists the hosts on which a pod of the cohort might fit.
+func (c *cohort) hostsWithRoom() []*fit.Host {
+	var hosts []*fit.Host
+	for _, host := range c.required.Hosts() {
+		if host.Room.Covers(c.required.Demand) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// admittedOn is how many of the next pods the rules between pods let onto a host.
+func (c *cohort) admittedOn(host *fit.Host) int {
+	if !c.required.AdmittedAt(host.Site) {
+		return 0
+	}
+	return min(c.step(), host.Tally.Admits(c.required))
+}
+
+func (p *planner) seatOn(host *fit.Host, c *cohort, count int) {
+	p.moveOnto(host, c, count)
+	p.record(seat{cohort: c, class: c.required, host: host}, count)
+}
+
+// moveOnto accounts for pods on a host; a negative count takes them off.
+func (p *planner) moveOnto(host *fit.Host, c *cohort, count int) {
+	host.Room.Add(c.required.Demand, -count)
+	host.Tally.Add(c.required, count)
+	if p.onHosts[host] == nil {
+		p.onHosts[host] = map[*cohort]int{}
+	}
+	p.onHosts[host][c] += count
+}

@@ -1,0 +1,58 @@
+// Package plan decides which nodes to launch: a snapshot goes in, a Plan comes
+// out. It does no I/O and draws no random numbers, so the same snapshot, in any
+// order, gives the same plan in the controller and on the command line.
+package plan
+
+import (
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Options tune a plan. The zero value is the default behaviour.
+type Options struct {
+	// IgnorePreferences plans as if pods had only required rules.
+	IgnorePreferences bool
+}
+
+// Plan says where every pending pod is to run, or why it cannot.
+type Plan struct {
+	NewNodes []NewNode
+	// Existing lists the pods that wait for a node that exists or is on its way.
+	Existing      []Assignment
+	Unschedulable []Refusal
+}
+
+// NewNode is a node to launch.
+type NewNode struct {
+	Pool *model.Pool
+	// Type and Offering are the cheapest way to hold the pods, and what the plan's cost assumes.
+	Type     *model.InstanceType
+	Offering *model.Offering
+	// Order is what to ask of the cloud. It allows every type that holds the
+	// pods, so that there are fall-backs; its labels are the pool's custom ones.
+	Order model.Order
+	// Ceiling is the most that any of those types takes from the pool's limits.
+	Ceiling model.Resources
+	Pods    []*model.Pod
+}
+
+// Assignment is the pending pods that one node has room for.
+type Assignment struct {
+	Node *model.Node
+	Pods []*model.Pod
+}
+
+// Refusal is a pod that has no place.
+type Refusal struct {
+	Pod    *model.Pod
+	Reason fit.Reason
+}
+
+// HourlyCost is the price of the new nodes.
+func (p *Plan) HourlyCost() model.Price {
+	var cost model.Price
+	for _, node := range p.NewNodes {
+		cost += node.Offering.Price
+	}
+	return cost
+}
