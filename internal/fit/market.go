@@ -109,17 +109,18 @@ func offersOf(pool *model.Pool, pending []*model.Shape) []Offer {
 	variants := customVariants(pool, pending)
 	var offers []Offer
 	for _, t := range pool.InstanceTypes {
-		if !agrees(pool, t.Labels) {
+		open, admitted := pool.Requirements.Beyond(t.Labels)
+		if !admitted || !agree(pool.Labels, t.Labels) {
 			continue
 		}
 		for i := range t.Offerings {
 			offering := &t.Offerings[i]
-			if !agrees(pool, offering.Labels) {
+			if !agree(offering.Labels, pool.Labels) {
 				continue
 			}
 			for _, custom := range variants {
 				offer := Offer{Pool: pool, Type: t, Offering: offering, Custom: custom, Price: offering.Price}
-				if pool.Requirements.Match(offer.Label) {
+				if open.Match(offer.Label) {
 					offers = append(offers, offer)
 				}
 			}
@@ -128,15 +129,10 @@ func offersOf(pool *model.Pool, pending []*model.Shape) []Offer {
 	return offers
 }
 
-// agrees reports whether nothing that the pool says contradicts these labels.
-func agrees(pool *model.Pool, labels map[string]string) bool {
-	for _, r := range pool.Requirements {
-		if value, ok := labels[r.Key]; ok && !r.Admits(value, true) {
-			return false
-		}
-	}
-	for key, wanted := range pool.Labels {
-		if value, ok := labels[key]; ok && value != wanted {
+// agree reports whether two sets of labels have the same value for each key that they share.
+func agree(a, b map[string]string) bool {
+	for key, value := range a {
+		if other, ok := b[key]; ok && other != value {
 			return false
 		}
 	}
@@ -156,3 +152,6 @@ func (m *Market) Cheapest(offers Set, load Vector, accept func(*Offer) bool) int
 
 // OffersOf returns all of a pool's offers, available or not.
 func (m *Market) OffersOf(pool *model.Pool) Set { return m.byPool[pool] }
+
+// CanLaunch reports whether any instance type meets a pool's requirements and labels.
+func CanLaunch(pool *model.Pool) bool { return len(offersOf(pool, nil)) > 0 }

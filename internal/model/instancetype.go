@@ -15,7 +15,8 @@ type Offering struct {
 	Zone         string
 	CapacityType string
 	// Labels are those that depend on the offering: the zone, the capacity
-	// type and any of the provider's own. Offerings may share one map.
+	// type and any of the provider's own. No key is also among the type's.
+	// Offerings may share one map.
 	Labels map[string]string
 	Price  Price
 	// Unavailable marks an offering that exists but cannot be bought just now.
@@ -52,6 +53,11 @@ func (o Order) Choices(types []*InstanceType) []Choice {
 		if !t.Allocatable.Covers(o.Requests) {
 			continue
 		}
+		// What the type itself decides, such as a long list of names, is checked once.
+		open, admitted := o.Requirements.Beyond(t.Labels)
+		if !admitted {
+			continue
+		}
 		for i := range t.Offerings {
 			offering := &t.Offerings[i]
 			label := func(key string) (string, bool) {
@@ -61,7 +67,7 @@ func (o Order) Choices(types []*InstanceType) []Choice {
 				value, ok := o.Labels[key]
 				return value, ok
 			}
-			if !offering.Unavailable && o.Requirements.Match(label) {
+			if !offering.Unavailable && open.Match(label) {
 				choices = append(choices, Choice{t, offering})
 			}
 		}

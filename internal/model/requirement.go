@@ -118,6 +118,18 @@ func (rs Requirements) Admit(key, value string, present bool) bool {
 	return true
 }
 
+// Beyond checks the requirements on the keys that labels has, and returns the others.
+func (rs Requirements) Beyond(labels map[string]string) (open Requirements, admitted bool) {
+	for _, r := range rs {
+		if value, ok := labels[r.Key]; !ok {
+			open = append(open, r)
+		} else if !r.Admits(value, true) {
+			return nil, false
+		}
+	}
+	return open, true
+}
+
 // NodeTerms are alternatives, of which one must hold. No terms means any node.
 type NodeTerms []Requirements
 

@@ -1,0 +1,122 @@
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
+)
+
+// watchPatience is how long a stored claim may go unseen before the API server
+// is asked: a watch that lists again skips a claim that came and went meanwhile.
+const watchPatience = 30 * time.Second
+
+// launch is a planned node and the claim that asks for it.
+type launch struct {
+	node  *plan.NewNode
+	claim *karpv1.NodeClaim
+}
+
+// commit creates a claim for each new node that is still wanted and allowed,
+// and returns those that were stored. Each is assumed first, so that no later
+// pass buys it again, whenever the watch shows it.
+func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned state.View, catalogs state.Catalogs) ([]launch, error) {
+	if len(decided.NewNodes) == 0 {
+		return nil, nil
+	}
+	var launches []launch
+	for _, node := range stillValid(decided.NewNodes, planned, r.Cluster.Snapshot(catalogs)) {
+		claim := claimFor(planned.NodePools[node.Pool.Name], node)
+		for named := false; !named; named = r.Cluster.Assume(claim, r.Clock.Now()) {
+			claim.Name = nameFrom(claim.GenerateName, r.NameSuffix())
+		}
+		launches = append(launches, launch{node, claim})
+	}
+
+	errs := make([]error, len(launches))
+	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(launches), func(i int) { errs[i] = r.create(ctx, launches[i].claim) })
+	var stored []launch
+	for i, l := range launches {
+		if errs[i] == nil {
+			stored = append(stored, l)
+			r.Log.Info("created nodeclaim", "nodeclaim", l.claim.Name, "nodepool", l.node.Pool.Name, "pods", len(l.node.Pods),
+				"instance-type", l.node.Type.Name, "hourly-price", l.node.Offering.Price.Dollars())
+		}
+	}
+	return stored, errors.Join(errs...)
+}
+
+// stillValid drops the nodes whose pool has changed, whose pods no longer wait, or that a limit no longer allows.
+func stillValid(nodes []plan.NewNode, planned, now state.View) []*plan.NewNode {
+	waiting := sets.New[types.UID]()
+	for _, pod := range now.Pending {
+		waiting.Insert(pod.UID)
+	}
+	headroom := fit.HeadroomOf(now.Pools, now.Nodes)
+	var valid []*plan.NewNode
+	for i := range nodes {
+		node := &nodes[i]
+		before, after := planned.NodePools[node.Pool.Name], now.NodePools[node.Pool.Name]
+		if after == nil || after.UID != before.UID || after.Generation != before.Generation ||
+			!slices.ContainsFunc(node.Pods, func(pod *model.Pod) bool { return waiting.Has(pod.UID) }) {
+			continue
+		}
+		if _, exceeded := headroom.Exceeded(node.Pool.Name, node.Ceiling); !exceeded {
+			headroom.Charge(node.Pool.Name, node.Ceiling, 1)
+			valid = append(valid, node)
+		}
+	}
+	return valid
+}
+
+// create stores an assumed claim. If the outcome is unknown the assumption
+// stays, and the next pass tries the same name again.
+func (r *Reconciler) create(ctx context.Context, claim *karpv1.NodeClaim) error {
+	err := r.Client.Create(ctx, claim.DeepCopy())
+	if err == nil || apierrors.IsAlreadyExists(err) {
+		r.Cluster.Confirm(claim.Name, r.Clock.Now())
+		return nil
+	}
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
+		r.Cluster.Withdraw(claim.Name)
+	}
+	return fmt.Errorf("creating NodeClaim %s: %w", claim.Name, err)
+}
+
+func (r *Reconciler) settleAssumptions(ctx context.Context) error {
+	var errs []error
+	for _, assumed := range r.Cluster.Assumptions() {
+		switch {
+		case !assumed.Confirmed:
+			errs = append(errs, r.create(ctx, assumed.Claim))
+		case r.Clock.Since(assumed.Since) > watchPatience:
+			errs = append(errs, r.lookUp(ctx, assumed.Claim.Name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Reconciler) lookUp(ctx context.Context, name string) error {
+	switch err := r.Reader.Get(ctx, client.ObjectKey{Name: name}, &karpv1.NodeClaim{}); {
+	case err == nil:
+		r.Cluster.Confirm(name, r.Clock.Now())
+	case apierrors.IsNotFound(err):
+		r.Cluster.Withdraw(name)
+	default:
+		return fmt.Errorf("reading NodeClaim %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package provision
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/flowcontrol"
+
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
+)
+
+// Nominations are a courtesy, and a large batch must not flood the API server with them.
+const (
+	nominationsPerSecond = 5
+	nominationBurst      = 10
+)
+
+func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.View) {
+	for _, l := range launches {
+		r.nominate(l.node.Pods, "nodeclaim/"+l.claim.Name)
+	}
+	for _, assignment := range decided.Existing {
+		r.nominate(assignment.Pods, assignment.Node.ID())
+	}
+	for _, refusal := range decided.Unschedulable {
+		r.Recorder.Publish(stub(refusal.Pod), event.Event{
+			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + refusal.Reason.String(), Quiet: 5 * time.Minute,
+		})
+	}
+	if len(view.Pending) == 0 {
+		return
+	}
+	for _, pool := range view.Pools {
+		if !fit.CanLaunch(pool) {
+			r.Recorder.Publish(view.NodePools[pool.Name], event.Event{
+				Warning: true, Reason: "NoCompatibleInstanceTypes", Message: "No instance type meets the pool's requirements and labels", Quiet: time.Minute,
+			})
+		}
+	}
+}
+
+func (r *Reconciler) nominate(pods []*model.Pod, where string) {
+	if r.nominations == nil {
+		r.nominations = flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(nominationsPerSecond, nominationBurst, r.Clock)
+	}
+	for _, pod := range pods {
+		if !r.nominations.TryAccept() {
+			return
+		}
+		r.Recorder.Publish(stub(pod), event.Event{Reason: "Nominated", Message: "The pod is expected to run on " + where})
+	}
+}
+
+// stub is as much of a pod as an event refers to.
+func stub(pod *model.Pod) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Shape.Namespace, Name: pod.Name, UID: pod.UID}}
+}

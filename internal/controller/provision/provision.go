@@ -1,0 +1,125 @@
+// Package provision buys nodes for pending pods. It gathers pods into batches,
+// asks the planner, and is the one place that creates NodeClaims for them.
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
+)
+
+const (
+	// recheckInterval is how often pods that still wait are planned again when nothing prompts it.
+	recheckInterval = 10 * time.Second
+	// syncInterval is how often the watches are asked whether they have caught up after a start.
+	syncInterval = 100 * time.Millisecond
+)
+
+// Reconciler runs provisioning passes. It has a single work item.
+type Reconciler struct {
+	Client client.Client
+	// Reader bypasses the cache.
+	Reader   client.Reader
+	Cloud    cloud.Provider
+	Cluster  *state.Cluster
+	Batch    *Batch
+	Options  plan.Options
+	Clock    clock.PassiveClock
+	Recorder *event.Recorder
+	Log      *slog.Logger
+	// NameSuffix returns the random part of a new claim's name.
+	NameSuffix func() string
+	// Writers is how many claims are created at once.
+	Writers int
+
+	// synced is set once the watches have started, and reports whether they have delivered their first lists.
+	synced      atomic.Pointer[func() bool]
+	nominations flowcontrol.PassiveRateLimiter
+}
+
+// Reconcile runs one pass, if the batch is due.
+func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	if !r.hasSynced() {
+		return reconcile.Result{RequeueAfter: syncInterval}, nil
+	}
+	if wait := r.Batch.Close(r.Clock.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
+
+	// 1. Finish the writes whose outcome an earlier pass did not learn.
+	unsettled := r.settleAssumptions(ctx)
+
+	// 2. Plan on a snapshot.
+	catalogs, err := r.catalogs(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	view := r.Cluster.Snapshot(catalogs)
+	decided := plan.Provision(view.Snapshot, r.Options)
+
+	// 3. Check the plan against newer state, and write what still holds.
+	launches, unwritten := r.commit(ctx, decided, view, catalogs)
+
+	// 4. Tell each pod what it is waiting for.
+	r.announce(decided, launches, view)
+
+	if err := errors.Join(unsettled, unwritten); err != nil {
+		return reconcile.Result{}, err
+	}
+	if len(view.Pending) == 0 && len(r.Cluster.Assumptions()) == 0 {
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: recheckInterval}, nil
+}
+
+// NeededClaims names the claims whose nodes pending pods are waiting for.
+func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error) {
+	if !r.hasSynced() {
+		return nil, errors.New("the cluster's state is still being read")
+	}
+	catalogs, err := r.catalogs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	needed := sets.New[string]()
+	for _, assignment := range plan.Provision(r.Cluster.Snapshot(catalogs).Snapshot, r.Options).Existing {
+		if claim := assignment.Node.Claim; claim != "" {
+			needed.Insert(claim)
+		}
+	}
+	return needed, nil
+}
+
+// catalogs fails as a whole on an unknown error: a plan without one pool would
+// send its pods to another that the user ranked lower.
+func (r *Reconciler) catalogs(ctx context.Context) (state.Catalogs, error) {
+	catalogs := state.Catalogs{}
+	for _, class := range r.Cluster.Classes() {
+		if !cloud.Serves(r.Cloud, class) {
+			continue
+		}
+		types, err := r.Cloud.Catalog(ctx, class)
+		if errors.Is(err, cloud.ErrClassNotReady) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listing the instance types of %s %s: %w", class.Kind, class.Name, err)
+		}
+		catalogs[class] = types
+	}
+	return catalogs, nil
+}

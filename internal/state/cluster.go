@@ -1,0 +1,123 @@
+// Package state keeps the planner's view of a live cluster up to date from
+// watch events, and hands out snapshots of it.
+//
+// Pods are converted once, as they arrive, and share their shapes. A node's
+// record is immutable and is rebuilt only when the node, its claim or its pods
+// have changed.
+package state
+
+import (
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// Kinds returns one empty object of each kind that a Cluster must be told about.
+func Kinds() []client.Object {
+	return []client.Object{
+		&corev1.Pod{}, &corev1.Node{}, &corev1.Namespace{}, &appsv1.DaemonSet{},
+		&policyv1.PodDisruptionBudget{}, &karpv1.NodePool{}, &karpv1.NodeClaim{},
+	}
+}
+
+// Change is what an event means for provisioning.
+type Change int
+
+// The changes, least urgent first.
+const (
+	// Nothing that would alter a plan soon.
+	Unchanged Change = iota
+	// SupplyChanged means that pools or capacity changed, so that an earlier plan may no longer hold.
+	SupplyChanged
+	// DemandChanged means that a pod began or ceased to wait, and more may follow.
+	DemandChanged
+)
+
+// Cluster is the live state. It is safe for concurrent use, and never changes
+// the objects that it is given.
+type Cluster struct {
+	mu         sync.Mutex
+	pods       podTable
+	nodes      objects[*corev1.Node]
+	claims     objects[*karpv1.NodeClaim]
+	pools      objects[*karpv1.NodePool]
+	daemonSets objects[*appsv1.DaemonSet]
+	budgets    objects[*policyv1.PodDisruptionBudget]
+	namespaces objects[*corev1.Namespace]
+	assumed    map[string]*Assumption
+	records    map[recordKey]*model.Node
+}
+
+// objects holds the latest version of each object of one kind.
+type objects[T client.Object] map[types.NamespacedName]T
+
+// put stores or, if it is gone, drops an object, and returns the version that it replaces.
+func (o objects[T]) put(object T, gone bool) (previous T, known bool) {
+	key := client.ObjectKeyFromObject(object)
+	previous, known = o[key]
+	if gone {
+		delete(o, key)
+	} else {
+		o[key] = object
+	}
+	return previous, known
+}
+
+// New returns an empty cluster.
+func New() *Cluster {
+	return &Cluster{
+		pods:  newPodTable(),
+		nodes: objects[*corev1.Node]{}, claims: objects[*karpv1.NodeClaim]{}, pools: objects[*karpv1.NodePool]{},
+		daemonSets: objects[*appsv1.DaemonSet]{}, budgets: objects[*policyv1.PodDisruptionBudget]{},
+		namespaces: objects[*corev1.Namespace]{}, assumed: map[string]*Assumption{},
+	}
+}
+
+// Observe takes in the latest version of an object.
+func (c *Cluster) Observe(object client.Object) Change { return c.apply(object, false) }
+
+// Forget drops an object that has been deleted.
+func (c *Cluster) Forget(object client.Object) Change { return c.apply(object, true) }
+
+func (c *Cluster) apply(object client.Object, gone bool) Change {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	supplyChanged := gone
+	switch o := object.(type) {
+	case *corev1.Pod:
+		return c.pods.put(o, gone || ingest.Finished(o))
+	case *corev1.Node:
+		was, known := c.nodes.put(o, gone)
+		supplyChanged = gone || known && (leaving(was) != leaving(o) || was.Labels[karpv1.LabelInitialized] != o.Labels[karpv1.LabelInitialized])
+	case *karpv1.NodeClaim:
+		delete(c.assumed, o.Name)
+		was, known := c.claims.put(o, gone)
+		supplyChanged = gone || known && was.DeletionTimestamp == nil && o.DeletionTimestamp != nil
+	case *karpv1.NodePool:
+		was, known := c.pools.put(o, gone)
+		supplyChanged = gone || !known || was.Generation != o.Generation || usable(was) != usable(o)
+	case *appsv1.DaemonSet:
+		c.daemonSets.put(o, gone)
+	case *policyv1.PodDisruptionBudget:
+		c.budgets.put(o, gone)
+	case *corev1.Namespace:
+		c.namespaces.put(o, gone)
+	}
+	if supplyChanged {
+		return SupplyChanged
+	}
+	return Unchanged
+}
+
+func leaving(node *corev1.Node) bool {
+	return node.DeletionTimestamp != nil || taint.IsLeaving(node.Spec.Taints)
+}

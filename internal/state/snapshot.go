@@ -1,0 +1,111 @@
+package state
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Catalogs holds what each node class can launch. A pool whose class is missing from it is left out.
+type Catalogs map[karpv1.NodeClassReference][]*model.InstanceType
+
+// View is a snapshot, with the pool objects that it was made from.
+type View struct {
+	*model.Snapshot
+	NodePools map[string]*karpv1.NodePool
+}
+
+// recordKey changes whenever anything that a node's record is built from does.
+type recordKey struct {
+	node  *corev1.Node
+	claim *karpv1.NodeClaim
+	pods  uint64
+	// typed tells a claim that was sized from a catalog from one that was not.
+	typed bool
+}
+
+func usable(pool *karpv1.NodePool) bool {
+	return ingest.Launches(pool) && meta.IsStatusConditionTrue(pool.Status.Conditions, karpv1.ConditionReady)
+}
+
+// Classes lists the node classes that a snapshot needs catalogs for.
+func (c *Cluster) Classes() []karpv1.NodeClassReference {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	classes := map[karpv1.NodeClassReference]bool{}
+	for _, pool := range c.pools {
+		if usable(pool) {
+			classes[pool.Spec.Template.Spec.NodeClassRef] = true
+		}
+	}
+	for _, claim := range c.allClaims() {
+		if claim.Status.ProviderID == "" {
+			classes[claim.Spec.NodeClassRef] = true
+		}
+	}
+	return slices.SortedFunc(maps.Keys(classes), func(a, b karpv1.NodeClassReference) int {
+		return slices.Compare([]string{a.Group, a.Kind, a.Name}, []string{b.Group, b.Kind, b.Name})
+	})
+}
+
+// Snapshot returns the cluster as it is now. Later events do not change it.
+func (c *Cluster) Snapshot(catalogs Catalogs) View {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}}
+	for _, pool := range c.pools {
+		if types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]; ok && usable(pool) {
+			view.Pools = append(view.Pools, ingest.Pool(pool, types))
+			view.NodePools[pool.Name] = pool
+		}
+	}
+	for _, set := range c.daemonSets {
+		if set.DeletionTimestamp == nil {
+			view.DaemonSets = append(view.DaemonSets, ingest.DaemonSet(set, c.pods.daemon.Of(set)))
+		}
+	}
+	for _, namespace := range c.namespaces {
+		view.Namespaces[namespace.Name] = namespace.Labels
+	}
+	view.Nodes = c.nodeRecords(catalogs)
+	view.Pending = append(c.pods.on(pendingNode), ingest.Displaced(view.Nodes, slices.Collect(maps.Values(c.budgets)))...)
+	return view
+}
+
+func (c *Cluster) allClaims() []*karpv1.NodeClaim {
+	claims := slices.Collect(maps.Values(c.claims))
+	for _, assumption := range c.assumed {
+		claims = append(claims, assumption.Claim)
+	}
+	return claims
+}
+
+func (c *Cluster) nodeRecords(catalogs Catalogs) []*model.Node {
+	machines := ingest.Pair(slices.Collect(maps.Values(c.nodes)), c.allClaims())
+	nodes := make([]*model.Node, len(machines))
+	records := make(map[recordKey]*model.Node, len(machines))
+	for i, machine := range machines {
+		key := recordKey{node: machine.Node, claim: machine.Claim}
+		if machine.Node != nil {
+			key.pods = c.pods.version(machine.Node.Name)
+		}
+		if claim := machine.Claim; claim != nil && claim.Status.ProviderID == "" {
+			machine.Types, key.typed = catalogs[claim.Spec.NodeClassRef]
+		}
+		if nodes[i] = c.records[key]; nodes[i] == nil {
+			if machine.Node != nil {
+				machine.Pods = c.pods.on(machine.Node.Name)
+			}
+			nodes[i] = ingest.Node(machine)
+		}
+		records[key] = nodes[i]
+	}
+	c.records = records
+	return nodes
+}
