@@ -103,6 +103,11 @@ func (d *Document) describe(f finding) string {
 	return text + ": " + f.text
 }
 
+// Errorf returns an error that begins with the file, line and object of a field.
+func (d *Document) Errorf(path, format string, args ...any) error {
+	return d.errorAt(finding{path, fmt.Sprintf(format, args...)})
+}
+
 func (d *Document) errorAt(f finding) error { return errors.New(d.describe(f)) }
 
 // finding is something to say about one field.

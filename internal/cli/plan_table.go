@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+)
+
+const (
+	hoursPerMonth = 730
+	// podsNamed is how many of the pods that share a reason are named.
+	podsNamed = 3
+)
+
+// planRow adds up new nodes.
+type planRow struct {
+	pool, instanceType, zone, capacityType string
+
+	nodes, pods            int
+	requested, allocatable model.Resources
+	cost                   model.Price
+}
+
+func (r *planRow) add(node plan.NewNode) {
+	if r.nodes == 0 {
+		r.requested, r.allocatable = model.Resources{}, model.Resources{}
+	}
+	r.nodes++
+	r.pods += len(node.Pods)
+	r.cost += node.Offering.Price
+	r.allocatable.Add(node.Type.Allocatable)
+	for _, pod := range node.Pods {
+		r.requested.Add(pod.Shape.Requests)
+	}
+}
+
+func (r *planRow) write(w io.Writer) {
+	const coreInMillis, gibibyte = 1000, 1 << 30
+	fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s\t%.4f\n", r.pool, r.instanceType, r.zone, r.capacityType, r.nodes, r.pods,
+		r.use(corev1.ResourceCPU, coreInMillis), r.use(corev1.ResourceMemory, gibibyte), r.cost.Dollars())
+}
+
+func (r *planRow) use(name corev1.ResourceName, unit float64) string {
+	return fmt.Sprintf("%.1f/%.1f", float64(r.requested[name])/unit, float64(r.allocatable[name])/unit)
+}
+
+// planRows makes one row of the nodes that are alike, dearest first within each pool.
+func planRows(nodes []plan.NewNode) []*planRow {
+	var rows []*planRow
+	byKind := map[[4]string]*planRow{}
+	for _, node := range nodes {
+		kind := [4]string{node.Pool.Name, node.Type.Name, node.Offering.Zone, node.Offering.CapacityType}
+		if byKind[kind] == nil {
+			byKind[kind] = &planRow{pool: kind[0], instanceType: kind[1], zone: kind[2], capacityType: kind[3]}
+			rows = append(rows, byKind[kind])
+		}
+		byKind[kind].add(node)
+	}
+	slices.SortStableFunc(rows, func(a, b *planRow) int {
+		return cmp.Or(cmp.Compare(a.pool, b.pool), cmp.Compare(b.cost, a.cost),
+			cmp.Compare(a.instanceType, b.instanceType), cmp.Compare(a.zone, b.zone))
+	})
+	return rows
+}
+
+func writePlanTable(w io.Writer, p *plan.Plan) error {
+	var out bytes.Buffer
+	switch {
+	case len(p.NewNodes) > 0:
+		if err := writeNewNodes(&out, p.NewNodes); err != nil {
+			return err
+		}
+	case len(p.Existing) == 0 && len(p.Unschedulable) == 0:
+		out.WriteString("No new nodes: no pod is waiting for one.\n")
+	default:
+		out.WriteString("No new nodes.\n")
+	}
+	if len(p.Existing) > 0 {
+		pods := 0
+		for _, assignment := range p.Existing {
+			pods += len(assignment.Pods)
+		}
+		fmt.Fprintf(&out, "There is room for %s on %s.\n", countOf(pods, "pod"), countOf(len(p.Existing), "existing node"))
+	}
+	writeRefusals(&out, p.Unschedulable)
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func writeNewNodes(out *bytes.Buffer, nodes []plan.NewNode) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "POOL\tINSTANCE TYPE\tZONE\tCAPACITY\tNODES\tPODS\tCPU\tMEMORY (GiB)\t$/HOUR")
+	rows := planRows(nodes)
+	for _, row := range rows {
+		row.write(table)
+	}
+	total := planRow{pool: "Total"}
+	for _, node := range nodes {
+		total.add(node)
+	}
+	if len(rows) > 1 {
+		total.write(table)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\n%s for %s: $%.4f an hour, about $%.2f a month.\n",
+		countOf(total.nodes, "new node"), countOf(total.pods, "pod"), total.cost.Dollars(), total.cost.Dollars()*hoursPerMonth)
+	return nil
+}
+
+func writeRefusals(out *bytes.Buffer, refusals []plan.Refusal) {
+	if len(refusals) == 0 {
+		return
+	}
+	var reasons []string
+	pods := map[string][]string{}
+	for _, refusal := range refusals {
+		reason := refusal.Reason.String()
+		if pods[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		pods[reason] = append(pods[reason], refusal.Pod.Key())
+	}
+	slices.SortFunc(reasons, func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(pods[b]), len(pods[a])), cmp.Compare(pods[a][0], pods[b][0]))
+	})
+	fmt.Fprintf(out, "\n%s cannot be placed:\n", countOf(len(refusals), "pod"))
+	for _, reason := range reasons {
+		names := pods[reason]
+		fmt.Fprint(out, "  ", strings.Join(names[:min(len(names), podsNamed)], ", "))
+		if len(names) > podsNamed {
+			fmt.Fprintf(out, " and %d more", len(names)-podsNamed)
+		}
+		fmt.Fprintf(out, "\n    %s\n", reason)
+	}
+}
+
+// priceNotes warns if the cost rests on the catalog's stand-in for spot prices.
+// A catalog file may state its own, which are told apart by their discount.
+func priceNotes(p *plan.Plan) []string {
+	for _, node := range p.NewNodes {
+		simulated := func(onDemand model.Offering) bool {
+			discount := 100 - 100*node.Offering.Price.Dollars()/onDemand.Price.Dollars()
+			return onDemand.CapacityType == karpv1.CapacityTypeOnDemand && math.Round(discount) == catalog.SpotDiscountPercent
+		}
+		if node.Offering.CapacityType == karpv1.CapacityTypeSpot && slices.ContainsFunc(node.Type.Offerings, simulated) {
+			return []string{fmt.Sprintf("spot prices are simulated, at %d%% below on-demand; real ones vary", catalog.SpotDiscountPercent)}
+		}
+	}
+	return nil
+}
+
+func countOf(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
