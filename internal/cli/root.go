@@ -69,8 +69,6 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		newVersionCommand(),
-	)
+	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newVersionCommand())
 	return root
 }

@@ -34,7 +34,7 @@ type Reconciler struct {
 	Client client.Client
 	// Reader bypasses the cache.
 	Reader   client.Reader
-	Cloud    cloud.Provider
+	Provider cloud.Provider
 	Cluster  *state.Cluster
 	Batch    *Batch
 	Options  plan.Options
@@ -109,10 +109,10 @@ func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error)
 func (r *Reconciler) catalogs(ctx context.Context) (state.Catalogs, error) {
 	catalogs := state.Catalogs{}
 	for _, class := range r.Cluster.Classes() {
-		if !cloud.Serves(r.Cloud, class) {
+		if !cloud.Serves(r.Provider, class) {
 			continue
 		}
-		types, err := r.Cloud.Catalog(ctx, class)
+		types, err := r.Provider.Catalog(ctx, class)
 		if errors.Is(err, cloud.ErrClassNotReady) {
 			continue
 		}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"tenon.sh/tenon/internal/plan"
+)
+
+// applyEnvironment sets each flag that was not given from the variable of the same name.
+func applyEnvironment(set *pflag.FlagSet, lookup func(string) (string, bool)) error {
+	var errs []error
+	set.VisitAll(func(flag *pflag.Flag) {
+		// KUBECONFIG is a list that the client library reads itself, and the others are too common as names.
+		if flag.Changed || flag.Name == "kubeconfig" || flag.Name == "context" || flag.Name == "help" {
+			return
+		}
+		name := strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value, ok := lookup(name); ok && value != "" {
+			if err := flag.Value.Set(value); err != nil {
+				errs = append(errs, fmt.Errorf("%s=%q is not a valid %s: %w", name, value, flag.Value.Type(), err))
+			}
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// checkNumbers refuses negative counts and durations, and time-outs that would delete every claim at once.
+func checkNumbers(set *pflag.FlagSet) error {
+	var errs []error
+	set.VisitAll(func(flag *pflag.Flag) {
+		kind, value := flag.Value.Type(), flag.Value.String()
+		switch {
+		case (kind == "int" || kind == "duration") && strings.HasPrefix(value, "-"):
+			errs = append(errs, fmt.Errorf("--%s is %s: it must not be negative", flag.Name, value))
+		case strings.HasSuffix(flag.Name, "-timeout") && value == "0s":
+			errs = append(errs, fmt.Errorf("--%s must be above zero, such as %s", flag.Name, flag.DefValue))
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// preferencePolicy is the --preference-policy flag: true for Ignore.
+type preferencePolicy bool
+
+func declarePreferencePolicy(set *pflag.FlagSet, options *plan.Options) {
+	set.Var((*preferencePolicy)(&options.IgnorePreferences), "preference-policy", "Respect or Ignore preferred affinities and ScheduleAnyway spreads")
+}
+
+func (p *preferencePolicy) Type() string { return "policy" }
+
+func (p *preferencePolicy) String() string {
+	if *p {
+		return "Ignore"
+	}
+	return "Respect"
+}
+
+func (p *preferencePolicy) Set(value string) error {
+	if *p = preferencePolicy(strings.EqualFold(value, "Ignore")); !strings.EqualFold(value, p.String()) {
+		return errors.New("write Respect or Ignore")
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/cloud/sim"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/operator"
+)
+
+const cloudSim = "sim"
+
+// runFlags are the flags of `tenon run`; most land straight in the operator's configuration.
+type runFlags struct {
+	config operator.Config
+
+	cloud, catalog      string
+	kubeconfig, context string
+	qps, burst          int
+	logLevel            string
+}
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run --cloud CLOUD",
+		Short: "Autoscale a cluster",
+		Long: `Run the controller: launch nodes for pending pods, bring them in, and remove them when they are empty.
+
+Each flag but --kubeconfig and --context can also be set by its name in upper case
+with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cluster, err := flags.complete(cmd.Flags())
+			if err != nil {
+				return exitError{code: exitBadInput, err: err}
+			}
+			log, err := newLogger(cmd.OutOrStdout(), flags.logLevel)
+			if err != nil {
+				return exitError{code: exitBadInput, err: err}
+			}
+			return operator.Run(cmd.Context(), cluster, flags.config, log)
+		},
+	}
+	flags.declare(command.Flags())
+	return command
+}
+
+func (f *runFlags) declare(set *pflag.FlagSet) {
+	set.StringVar(&f.cloud, "cloud", "", "where nodes come from: sim (required)")
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the cluster's kubeconfig (default $KUBECONFIG, ~/.kube/config, or the pod's own credentials)")
+	set.StringVar(&f.context, "context", "", "the kubeconfig's context to use")
+	set.IntVar(&f.qps, "kube-client-qps", 200, "requests a second to the API server")
+	set.IntVar(&f.burst, "kube-client-burst", 300, "requests in a burst to the API server")
+	set.StringVar(&f.logLevel, "log-level", "info", "debug, info or error")
+
+	process := &f.config.Process
+	set.StringVar(&process.BindAddress, "bind-address", "", "address of the metrics and health servers (default all addresses in a pod, else loopback)")
+	set.IntVar(&process.MetricsPort, "metrics-port", 8080, "port of /metrics; 0 turns it off")
+	set.IntVar(&process.HealthProbePort, "health-probe-port", 8081, "port of /healthz and /readyz; 0 turns it off")
+	set.BoolVar(&process.Profiling, "enable-profiling", false, "serve /debug/pprof/ on the metrics port")
+	set.BoolVar(&process.DisableLeaderElection, "disable-leader-election", false, "act without holding the lease; safe only with one replica")
+	set.StringVar(&process.LeaseName, "leader-election-name", "karpenter-leader-election", "name of the lease")
+	set.StringVar(&process.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease (default the pod's own, else kube-system)")
+
+	policy := &f.config.Policy
+	set.DurationVar(&policy.BatchIdle, "batch-idle-duration", time.Second, "plan once no pod has become pending for this long")
+	set.DurationVar(&policy.BatchMax, "batch-max-duration", 10*time.Second, "plan at the latest this long after the first pending pod")
+	declarePreferencePolicy(set, &policy.Plan)
+	set.DurationVar(&policy.Timeouts.Launch, "launch-timeout", lifecycle.DefaultLaunchTimeout, "delete a NodeClaim that has no instance at this age")
+	set.DurationVar(&policy.Timeouts.Registration, "registration-timeout", lifecycle.DefaultRegistrationTimeout, "delete a NodeClaim that has no registered Node at this age")
+	set.BoolVar(&policy.RequireUnregisteredTaint, "require-unregistered-taint", false, "refuse and replace a Node that joins without karpenter.sh/unregistered:NoExecute")
+
+	set.StringVar(&f.catalog, "catalog", "", "file of instance types and prices for the simulated cloud (default built in)")
+	set.DurationVar(&f.config.Sim.BootDelay, "sim-boot-delay", sim.DefaultBootDelay, "time from a simulated launch until its Node appears")
+}
+
+// complete checks the flags, fills in what follows from them, and finds the cluster.
+func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
+	if err := errors.Join(applyEnvironment(set, os.LookupEnv), checkNumbers(set)); err != nil {
+		return nil, err
+	}
+	switch f.cloud {
+	case cloudSim:
+	case "":
+		return nil, errors.New("--cloud is required: pass --cloud sim for the simulated cloud")
+	default:
+		return nil, fmt.Errorf("--cloud %q is not known: pass --cloud sim for the simulated cloud", f.cloud)
+	}
+	var err error
+	if f.config.Sim.Catalog, err = catalog.Load(f.catalog); err != nil {
+		return nil, err
+	}
+
+	if process := &f.config.Process; !inPod() {
+		process.BindAddress = cmp.Or(process.BindAddress, "127.0.0.1")
+		process.LeaseNamespace = cmp.Or(process.LeaseNamespace, "kube-system")
+	}
+
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: pass --kubeconfig, or start one with `tenon sandbox`")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	cluster.QPS, cluster.Burst, cluster.UserAgent = float32(f.qps), f.burst, "tenon/"+version()
+	return cluster, nil
+}
+
+// inPod reports whether Kubernetes has mounted a ServiceAccount for this process.
+func inPod() bool {
+	_, err := os.Stat("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	return err == nil
+}

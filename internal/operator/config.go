@@ -1,0 +1,42 @@
+package operator
+
+import (
+	"time"
+
+	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/plan"
+)
+
+// Config is everything that `tenon run` can be told.
+type Config struct {
+	Process Process
+	Policy  Policy
+	Sim     Sim
+}
+
+// Process is how the program serves and coordinates.
+type Process struct {
+	BindAddress string
+	// A port of 0 turns that server off.
+	MetricsPort, HealthProbePort int
+	Profiling                    bool
+
+	DisableLeaderElection bool
+	LeaseName             string
+	LeaseNamespace        string
+}
+
+// Policy is how the controllers behave, on any cloud.
+type Policy struct {
+	BatchIdle, BatchMax      time.Duration
+	Plan                     plan.Options
+	Timeouts                 lifecycle.Timeouts
+	RequireUnregisteredTaint bool
+}
+
+// Sim configures the simulated cloud.
+type Sim struct {
+	Catalog   *catalog.Catalog
+	BootDelay time.Duration
+}

@@ -1,0 +1,89 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/disruption"
+	"tenon.sh/tenon/internal/controller/garbage"
+	"tenon.sh/tenon/internal/controller/nodeclaim"
+	"tenon.sh/tenon/internal/controller/nodepool"
+	"tenon.sh/tenon/internal/controller/provision"
+	"tenon.sh/tenon/internal/controller/termination"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/state"
+)
+
+// nameSuffixLength is that of the API server's generated names.
+const nameSuffixLength = 5
+
+// Dependencies are the controllers' ways to the outside world.
+type Dependencies struct {
+	// Client reads from a cache with the indexes of package index; Reader bypasses it.
+	Client   client.Client
+	Reader   client.Reader
+	Provider cloud.Provider
+	Clock    clock.Clock
+	Recorder *event.Recorder
+	Log      *slog.Logger
+}
+
+// Controllers are all of Tenon's reconcilers.
+type Controllers struct {
+	Provision   *provision.Reconciler
+	NodeClaim   *nodeclaim.Reconciler
+	NodePool    *nodepool.Reconciler
+	Disruption  *disruption.Reconciler
+	Termination *termination.Reconciler
+	Garbage     *garbage.Reconciler
+}
+
+// NewControllers wires the reconcilers together. Nothing runs yet.
+func NewControllers(d Dependencies, policy Policy) *Controllers {
+	logger := func(name string) *slog.Logger { return d.Log.With("logger", name) }
+	provisioner := &provision.Reconciler{
+		Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
+		Cluster:    state.New(),
+		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax},
+		Options:    policy.Plan,
+		NameSuffix: func() string { return rand.String(nameSuffixLength) },
+	}
+	return &Controllers{
+		Provision: provisioner,
+		NodeClaim: &nodeclaim.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
+			Timeouts: policy.Timeouts, RequireUnregisteredTaint: policy.RequireUnregisteredTaint,
+		},
+		NodePool: &nodepool.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodepool"),
+		},
+		Disruption: &disruption.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("disruption"),
+			NeededClaims: provisioner.NeededClaims,
+		},
+		Termination: &termination.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("termination"),
+		},
+		Garbage: &garbage.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("garbage"),
+		},
+	}
+}
+
+func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
+	for _, controller := range []interface {
+		SetupWithManager(context.Context, manager.Manager) error
+	}{c.Provision, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage} {
+		if err := controller.SetupWithManager(ctx, mgr); err != nil {
+			return fmt.Errorf("starting %T: %w", controller, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+// Package operator assembles the controllers, the cloud and the servers into the program that `tenon run` is.
+package operator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"tenon.sh/tenon/internal/cloud/sim"
+	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/event"
+)
+
+// claimWriters is how many NodeClaims a large plan creates at once.
+const claimWriters = 8
+
+// Run runs Tenon on the simulated cloud until ctx ends.
+func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger) error {
+	mgr, err := newManager(cluster, config.Process, log)
+	if err != nil {
+		return err
+	}
+	if err := index.Register(ctx, mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
+	provider, err := simulatedCloud(ctx, mgr, config.Sim)
+	if err != nil {
+		return err
+	}
+	controllers := NewControllers(Dependencies{
+		Client:   mgr.GetClient(),
+		Reader:   mgr.GetAPIReader(),
+		Provider: provider,
+		Clock:    clock.RealClock{},
+		//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
+		Recorder: event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{}),
+		Log:      log,
+	}, config.Policy)
+	controllers.Provision.Writers = claimWriters
+	if err := controllers.setup(ctx, mgr); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func simulatedCloud(ctx context.Context, mgr manager.Manager, config Sim) (*sim.Provider, error) {
+	if err := sim.CheckCluster(ctx, mgr.GetAPIReader()); err != nil {
+		return nil, err
+	}
+	kinds, err := sim.InstalledKinds(mgr.GetRESTMapper())
+	if err != nil {
+		return nil, err
+	}
+	provider := &sim.Provider{
+		Client: mgr.GetClient(), Reader: mgr.GetAPIReader(), Clock: clock.RealClock{},
+		Types: config.Catalog, BootDelay: config.BootDelay, Kinds: kinds,
+	}
+	if err := provider.SetupWithManager(ctx, mgr); err != nil {
+		return nil, fmt.Errorf("starting the simulated cloud: %w", err)
+	}
+	return provider, nil
+}
