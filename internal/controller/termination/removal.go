@@ -145,14 +145,11 @@ func (r *Reconciler) endInstance(ctx context.Context, leaving *removal) (gone bo
 	if leaving.providerID == "" {
 		return true, nil
 	}
-	switch err := r.Provider.Terminate(ctx, leaving.providerID); {
-	case errors.Is(err, cloud.ErrNotFound):
-		return true, nil
-	case err != nil:
+	err = r.Provider.Terminate(ctx, leaving.providerID)
+	if gone = errors.Is(err, cloud.ErrNotFound); err != nil && !gone {
 		return false, fmt.Errorf("ending instance %s: %w", leaving.providerID, err)
-	default:
-		return false, r.setConditions(ctx, leaving.claim, lifecycle.True(karpv1.ConditionInstanceTerminating))
 	}
+	return gone, r.setConditions(ctx, leaving.claim, lifecycle.True(karpv1.ConditionInstanceTerminating))
 }
 
 // release lets go of a Node or a claim whose instance has ended.
