@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,15 +14,15 @@ import (
 // exitUnplaced is the exit code of a plan that leaves some pod without a node.
 const exitUnplaced = 1
 
-type planOptions struct {
-	paths            []string
-	catalog          string
-	output           string
-	preferencePolicy string
+type planFlags struct {
+	paths   []string
+	catalog string
+	output  string
+	planner plan.Options
 }
 
 func newPlanCommand() *cobra.Command {
-	var o planOptions
+	var o planFlags
 	cmd := &cobra.Command{
 		Use:   "plan -f FILE|DIR|- ...",
 		Short: "Show the nodes that Tenon would launch for the pods in some files",
@@ -44,7 +43,7 @@ The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad in
 	flags.StringArrayVarP(&o.paths, "filename", "f", nil, "read this `path`: a file, a directory, or - for standard input (repeatable)")
 	flags.StringVar(&o.catalog, "catalog", "", "take instance types and prices from this `file`")
 	flags.StringVarP(&o.output, "output", "o", "table", "the `format` to print: table or json")
-	flags.StringVar(&o.preferencePolicy, "preference-policy", "Respect", "the `policy` for preferred affinities and ScheduleAnyway spreads: Respect or Ignore")
+	declarePreferencePolicy(flags, &o.planner)
 	cobra.CheckErr(errors.Join(
 		cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("preference-policy", cobra.FixedCompletions([]string{"Respect", "Ignore"}, cobra.ShellCompDirectiveNoFileComp)),
@@ -52,20 +51,14 @@ The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad in
 	return cmd
 }
 
-func (o planOptions) validate() error {
+func (o planFlags) validate() error {
 	switch {
 	case len(o.paths) == 0:
 		return errors.New("nothing to plan; name a file or directory with -f, or standard input with -f -")
 	case o.output != "table" && o.output != "json":
 		return fmt.Errorf("--output is %q; write table or json", o.output)
-	case !strings.EqualFold(o.preferencePolicy, "Respect") && !o.ignoresPreferences():
-		return fmt.Errorf("--preference-policy is %q; write Respect or Ignore", o.preferencePolicy)
 	}
 	return nil
-}
-
-func (o planOptions) ignoresPreferences() bool {
-	return strings.EqualFold(o.preferencePolicy, "Ignore")
 }
 
 // planOutcome is a plan with its notes, or what was wrong with the input.
@@ -75,7 +68,7 @@ type planOutcome struct {
 	err   error
 }
 
-func (o planOptions) run(ctx context.Context, streams Streams) error {
+func (o planFlags) run(ctx context.Context, streams Streams) error {
 	if err := o.validate(); err != nil {
 		return exitError{code: exitBadInput, err: err}
 	}
@@ -108,7 +101,7 @@ func (o planOptions) run(ctx context.Context, streams Streams) error {
 	return nil
 }
 
-func (o planOptions) compute(stdin io.Reader) planOutcome {
+func (o planFlags) compute(stdin io.Reader) planOutcome {
 	cluster, err := readOfflineCluster(o.paths, stdin, o.catalog)
 	if err != nil {
 		return planOutcome{err: err}
@@ -117,6 +110,6 @@ func (o planOptions) compute(stdin io.Reader) planOutcome {
 	if err != nil {
 		return planOutcome{notes: cluster.notes, err: err}
 	}
-	result := plan.Provision(snapshot, plan.Options{IgnorePreferences: o.ignoresPreferences()})
+	result := plan.Provision(snapshot, o.planner)
 	return planOutcome{plan: result, notes: append(cluster.notes, priceNotes(result)...)}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,19 +19,7 @@ var updatePlans = flag.Bool("update-plans", false, "rewrite testdata/plan/transc
 // runPlan returns the output, the notes and errors, and the exit code of "tenon plan".
 func runPlan(ctx context.Context, stdin io.Reader, args ...string) (stdout, stderr string, code int) {
 	var out, errOut bytes.Buffer
-	cmd := newPlanCommand()
-	cmd.SilenceUsage, cmd.SilenceErrors = true, true
-	cmd.SetArgs(args)
-	cmd.SetIn(stdin)
-	cmd.SetOut(&out)
-	cmd.SetErr(&errOut)
-	if err := cmd.ExecuteContext(ctx); err != nil {
-		exit := exitError{code: exitFailure, err: err}
-		if errors.As(err, &exit); exit.err != nil {
-			fmt.Fprintln(&errOut, "tenon:", exit.err)
-		}
-		code = exit.code
-	}
+	code = Execute(ctx, append([]string{"plan"}, args...), Streams{In: stdin, Out: &out, Err: &errOut})
 	return out.String(), errOut.String(), code
 }
 

@@ -2,10 +2,10 @@ package manifest
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -42,31 +42,46 @@ func (ks kinds) decode(d *Document) (f findings) {
 	return f
 }
 
-// decodeInto decodes at full speed, and turns to the slow inspection only to
-// explain what went wrong: the decoder's own errors do not name the field.
+// decodeInto decodes a sound document at full speed. Any other takes the slow
+// way, because the decoder's own errors do not name the field.
 func decodeInto(object client.Object, data []byte, f *findings) {
-	inspected := false
-	if hasLongExponent(data) {
-		if inspect(object, data, f); len(f.problems) > 0 {
+	if !hasLongExponent(data) {
+		if strictErrs, err := kjson.UnmarshalStrict(data, object); err == nil && len(strictErrs) == 0 {
 			return
 		}
-		inspected = true
+		reflect.ValueOf(object).Elem().SetZero()
 	}
-	strictErrs, err := kjson.UnmarshalStrict(data, object)
-	if (err != nil || len(strictErrs) > 0) && !inspected {
-		inspect(object, data, f)
-	}
-	refuseRepeats(strictErrs, f)
-	if err != nil && len(f.problems) == 0 {
-		f.refuse(nil, "%v", err)
+	if value := parse(data, f); value != nil {
+		convert(value, object, f)
 	}
 }
 
-func refuseRepeats(strictErrs []error, f *findings) {
-	for _, err := range strictErrs {
-		if at, ok := errors.AsType[kjson.FieldError](err); ok && strings.HasPrefix(err.Error(), "duplicate") {
+// parse decodes a document into maps and lists, or returns nil.
+func parse(data []byte, f *findings) (value map[string]any) {
+	repeats, err := kjson.UnmarshalStrict(data, &value, kjson.DisallowDuplicateFields)
+	if err != nil {
+		f.refuse(nil, "%v", err)
+		return nil
+	}
+	for _, err := range repeats {
+		if at, ok := errors.AsType[kjson.FieldError](err); ok {
 			f.refuse(field.NewPath(at.FieldPath()), "set twice; remove one")
 		}
+	}
+	return value
+}
+
+// convert fills object from a parsed document. As with kubectl, 3.0 becomes 3 on the way.
+func convert(value map[string]any, object client.Object, f *findings) {
+	if inspect(value, object, f); len(f.problems) > 0 {
+		return
+	}
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(data, object)
+	}
+	if err != nil {
+		f.refuse(nil, "%v", err)
 	}
 }
 

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -22,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kjson "sigs.k8s.io/json"
 
 	"tenon.sh/tenon/api/crds"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -58,19 +56,14 @@ func loadDefinition(group, plural string) (*definition, error) {
 
 // admit decodes data into object with its defaults, and validates it.
 func (def *definition) admit(object client.Object, data []byte, f *findings) {
-	var value map[string]any
-	repeats, err := kjson.UnmarshalStrict(data, &value, kjson.DisallowDuplicateFields)
-	if err != nil {
-		f.refuse(nil, "%v", err)
+	value := parse(data, f)
+	if value == nil {
 		return
 	}
-	refuseRepeats(repeats, f)
 	defaulting.PruneNonNullableNullsWithoutDefaults(value, def.schema)
 	defaulting.Default(value, def.schema)
 	quoteQuantities(value, def.schema, nil, f)
-
-	defaulted, _ := json.Marshal(value) // it was just decoded from JSON
-	if decodeInto(object, defaulted, f); len(f.problems) > 0 {
+	if convert(value, object, f); len(f.problems) > 0 {
 		return
 	}
 	// A dump has thousands of claims, each already admitted and unable to change.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -95,12 +96,20 @@ func (d *Document) describe(f finding) string {
 	source.Line = d.Line(f.field)
 	text := source.String()
 	if title := strings.TrimSpace(d.Kind + " " + d.Name); title != "" {
-		text += " (" + title + ")"
+		text += " (" + printable(title) + ")"
 	}
 	if f.field != "" {
-		text += ": " + f.field
+		text += ": " + printable(f.field)
 	}
 	return text + ": " + f.text
+}
+
+// printable keeps line breaks and terminal escapes in a name from taking effect.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return quote(text)
+	}
+	return text
 }
 
 // Errorf returns an error that begins with the file, line and object of a field.

@@ -88,7 +88,8 @@ func (r *reader) readStream(name string, stream io.Reader) error {
 		return fileError(name, err)
 	}
 	var jsonErr error
-	if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+	// A slash starts one of the comments that editors allow in JSON, which deserves JSON's error.
+	if start := bytes.TrimSpace(text); len(start) > 0 && strings.IndexByte("{[/", start[0]) >= 0 {
 		documents, err := splitJSON(text, Source{File: name, Document: 1, Line: 1})
 		if !errors.Is(err, errNotJSON) {
 			r.documents = append(r.documents, documents...)

@@ -21,15 +21,8 @@ type inspector struct {
 	stored bool
 }
 
-// inspect reports the unknown fields in data, and the values that object cannot hold.
-func inspect(object any, data []byte, f *findings) {
-	var value map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
-		f.refuse(nil, "%v", err)
-		return
-	}
+// inspect reports the unknown fields of a document, and the values that object cannot hold.
+func inspect(value map[string]any, object any, f *findings) {
 	inspector{f, isStored(value)}.value(value, reflect.TypeOf(object), nil)
 }
 

@@ -52,6 +52,8 @@ func yamlError(name string, document int, err error) error {
 	switch {
 	case strings.Contains(detail, "cannot start any token"), strings.Contains(detail, "tab character"):
 		detail += "; indent with spaces, and quote a value that starts with @, % or `"
+	case strings.Contains(detail, "mapping values"), strings.Contains(detail, "did not find expected"):
+		detail += "; check the indentation there, and that a plain space follows each key's colon"
 	case strings.Contains(detail, "UTF-8"), strings.Contains(detail, "control characters"):
 		detail += "; save the file as UTF-8 text"
 	}
