@@ -105,10 +105,12 @@ func (o *sandboxOptions) check() error {
 func (o *sandboxOptions) run(ctx context.Context, out, progress io.Writer) (err error) {
 	// Being asked to stop is the normal way out, during the start as well.
 	unlessStopped := func(err error) error {
-		if ctx.Err() != nil {
+		select {
+		case <-ctx.Done():
 			return nil
+		default:
+			return err
 		}
-		return err
 	}
 	s, err := sandbox.Start(ctx, sandbox.Options{Progress: progress})
 	if err != nil {

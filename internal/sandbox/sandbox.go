@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -124,8 +125,14 @@ func (s *Sandbox) prepare() (err error) {
 	if s.clientset, err = kubernetes.NewForConfig(s.config); err != nil {
 		return err
 	}
-	s.client, err = client.NewWithWatch(s.config, client.Options{Scheme: api.NewScheme()})
+	s.client, err = NewClient(s.config)
 	return err
+}
+
+// NewClient returns an uncached client that knows Tenon's kinds.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	// Left without a logger, controller-runtime prints a stack trace once the process is 30 seconds old.
+	return client.NewWithWatch(config, client.Options{Scheme: api.NewScheme(), Log: logr.FromSlogHandler(slog.DiscardHandler)})
 }
 
 // run starts a component whose death fails the sandbox.

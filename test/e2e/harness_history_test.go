@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -97,7 +98,8 @@ func startRecording[T client.Object](c *cluster, kind T, emptyList client.Object
 		DeleteFunc: func(object any) { r.add(object, true) },
 	})
 	c.must(err)
-	go informer.RunWithContext(c.t.Context())
+	// The informer would report the end of the test as a failed watch.
+	go informer.RunWithContext(logr.NewContext(c.t.Context(), logr.Discard()))
 	c.eventually("the watch to start", func() error {
 		if !informer.HasSynced() {
 			return fmt.Errorf("%T has not synced", kind)

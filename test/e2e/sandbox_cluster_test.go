@@ -2,10 +2,14 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tenon.sh/tenon/deploy"
 	"tenon.sh/tenon/internal/kubelet"
 )
 
@@ -44,4 +48,15 @@ func TestSandboxNodeBehavesLikeARealOne(t *testing.T) {
 	c.must(c.sandbox.RestartAPIServer(t.Context()))
 	c.scale(web, 0)
 	c.waitForGone(pods[0], pods[1], pods[2])
+}
+
+// The sandbox turns leader election off, so no other test shows that the shipped role allows it.
+func TestShippedRoleAllowsLeaderElection(t *testing.T) {
+	c := newCluster(t)
+	c.startTenon("--disable-leader-election=false")
+	c.create(newNodeClass(), newPool("default"), newPod("web", "1"))
+	c.waitForRunning("web", 1)
+
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: deploy.Namespace, Name: "karpenter-leader-election"}}
+	c.waitFor(lease, "a renewal", func() bool { return lease.Spec.RenewTime.Sub(lease.Spec.AcquireTime.Time) > time.Second })
 }
