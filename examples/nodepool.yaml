@@ -28,6 +28,7 @@ spec:
       requirements:
         - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
         - {key: karpenter.k8s.aws/instance-category, operator: In, values: [c, m, r]}
+        - {key: karpenter.k8s.aws/instance-cpu, operator: Gt, values: ["4"]}
       # Workloads stay off a new node until the DaemonSet in agent.yaml removes this taint.
       startupTaints:
         - {key: example.com/network-not-ready, effect: NoSchedule}

@@ -1,4 +1,4 @@
-# A small shop: a front end spread over zones, and a cache whose replicas must not share a node.
+# A small shop: a front end spread over zones, and a cache with one replica in each of three.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,7 +28,7 @@ kind: Deployment
 metadata:
   name: cache
 spec:
-  replicas: 2
+  replicas: 3
   selector:
     matchLabels: {app: cache}
   template:
@@ -38,7 +38,7 @@ spec:
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
+            - topologyKey: topology.kubernetes.io/zone
               labelSelector:
                 matchLabels: {app: cache}
       containers:

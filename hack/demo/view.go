@@ -24,7 +24,7 @@ type change struct {
 // A view is the cluster as the watches have shown it.
 type view struct {
 	nodes  map[string]*corev1.Node
-	claims sets.Set[string]
+	claims map[string]*karpv1.NodeClaim
 	// pods has the phases of the workload's pods, which leaves out those of DaemonSets.
 	pods map[string]corev1.PodPhase
 	// taintsSeen has, for every node that ever joined, the key of every taint that it ever had.
@@ -34,7 +34,7 @@ type view struct {
 
 func newView() *view {
 	v := &view{
-		nodes: map[string]*corev1.Node{}, claims: sets.New[string](),
+		nodes: map[string]*corev1.Node{}, claims: map[string]*karpv1.NodeClaim{},
 		pods: map[string]corev1.PodPhase{}, taintsSeen: map[string]sets.Set[string]{},
 	}
 	v.podsShown = v.podCounts()
@@ -47,12 +47,7 @@ func (v *view) observe(event watch.Event) []change {
 	case *corev1.Node:
 		return v.observeNode(o, gone)
 	case *karpv1.NodeClaim:
-		if gone {
-			v.claims.Delete(o.Name)
-		} else if !v.claims.Has(o.Name) {
-			v.claims.Insert(o.Name)
-			return append(v.podChanges(), change{subject: o.Name, text: "NodeClaim created"})
-		}
+		return v.observeClaim(o, gone)
 	case *corev1.Pod:
 		if owner := metav1.GetControllerOf(o); gone || owner != nil && owner.Kind == "DaemonSet" {
 			delete(v.pods, o.Name)
@@ -63,26 +58,50 @@ func (v *view) observe(event watch.Event) []change {
 	return nil
 }
 
+func (v *view) observeClaim(claim *karpv1.NodeClaim, gone bool) []change {
+	before := v.claims[claim.Name]
+	if gone {
+		delete(v.claims, claim.Name)
+		return []change{{claim.Name, "terminated", bold}}
+	}
+	v.claims[claim.Name] = claim
+	if price(claim) == 0 || before != nil && price(before) > 0 {
+		return nil
+	}
+	return append(v.podChanges(), change{claim.Name, fmt.Sprintf("launched: %s in %s, $%.3f/h",
+		claim.Labels[corev1.LabelInstanceTypeStable], claim.Labels[corev1.LabelTopologyZone], price(claim)), bold})
+}
+
 func (v *view) observeNode(node *corev1.Node, gone bool) (changes []change) {
 	if gone {
 		delete(v.nodes, node.Name)
-		return []change{{node.Name, "left the cluster", bold}}
+		return nil
 	}
+	name := v.claimName(node)
 	before, known := v.nodes[node.Name]
 	v.nodes[node.Name] = node
 	if !known {
 		before, v.taintsSeen[node.Name] = &corev1.Node{}, sets.New[string]()
-		changes = append(changes, change{node.Name, fmt.Sprintf("joined: %s in %s, $%.3f/h",
-			node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelTopologyZone], price(node)), bold})
+		changes = append(changes, change{name, "joined as " + node.Name, bold})
 	}
 	for _, taint := range taintsOnlyOn(node, before) {
 		v.taintsSeen[node.Name].Insert(taint.Key)
-		changes = append(changes, change{node.Name, "+ " + taint.Key + ":" + string(taint.Effect), yellow})
+		changes = append(changes, change{name, "+ " + taint.Key + ":" + string(taint.Effect), yellow})
 	}
 	for _, taint := range taintsOnlyOn(before, node) {
-		changes = append(changes, change{node.Name, "- " + taint.Key + ":" + string(taint.Effect) + remover(taint), green})
+		changes = append(changes, change{name, "- " + taint.Key + ":" + string(taint.Effect) + remover(taint), green})
 	}
 	return changes
+}
+
+// claimName lets a machine keep one name from its launch to its end.
+func (v *view) claimName(node *corev1.Node) string {
+	for _, claim := range v.claims {
+		if claim.Status.ProviderID == node.Spec.ProviderID {
+			return claim.Name
+		}
+	}
+	return node.Name
 }
 
 func taintsOnlyOn(node, other *corev1.Node) []corev1.Taint {
@@ -131,16 +150,17 @@ func (v *view) summary() string {
 	return fmt.Sprintf("pods: %s | claims: %d | nodes: %d | $%.3f/h", v.podCounts(), len(v.claims), len(v.nodes), v.hourlyCost())
 }
 
+// hourlyCost counts claims, because an instance costs money before its Node joins.
 func (v *view) hourlyCost() (dollars float64) {
-	for _, node := range v.nodes {
-		dollars += price(node)
+	for _, claim := range v.claims {
+		dollars += price(claim)
 	}
 	return dollars
 }
 
-// price is zero for a node that does not have its annotation yet.
-func price(node *corev1.Node) float64 {
-	dollars, _ := strconv.ParseFloat(node.Annotations[model.AnnotationHourlyPrice], 64)
+// price is zero until the claim has launched.
+func price(claim *karpv1.NodeClaim) float64 {
+	dollars, _ := strconv.ParseFloat(claim.Annotations[model.AnnotationHourlyPrice], 64)
 	return dollars
 }
 
