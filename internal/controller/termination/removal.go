@@ -34,7 +34,7 @@ type removal struct {
 	deadline time.Time
 }
 
-// registered names the nodes to drain. One that never registered was never open to pods.
+// registered names the nodes to drain. One that never registered goes without.
 func (m *removal) registered() (names []string) {
 	for _, node := range m.nodes {
 		if node.Labels[karpv1.LabelRegistered] == "true" || controllerutil.ContainsFinalizer(node, karpv1.TerminationFinalizer) ||
