@@ -27,7 +27,7 @@ type Registration struct {
 	Node *corev1.Node
 	// Condition is the claim's Registered condition.
 	Condition metav1.Condition
-	// Warning is for the user, once Node has been stored.
+	// Warning is for the user. Give it before storing Node, which erases the evidence.
 	Warning string
 }
 

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -18,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/cloud"
@@ -61,30 +59,17 @@ func isOwn(node *corev1.Node) bool {
 }
 
 // SetupWithManager runs the controllers that boot instances and mark EC2NodeClasses Ready.
+// The manager's cache should confine ConfigMaps to Namespace.
 func (p *Provider) SetupWithManager(_ context.Context, mgr manager.Manager) error {
-	// The manager's own cache would want to read ConfigMaps in every namespace.
-	records, err := cache.New(mgr.GetConfig(), cache.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
-		DefaultNamespaces: map[string]cache.Config{Namespace: {}},
-	})
-	if err == nil {
-		err = mgr.Add(records)
-	}
-	if err != nil {
-		return fmt.Errorf("watching simulated instances: %w", err)
-	}
-
-	record := &metav1.PartialObjectMetadata{}
-	record.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
 	ownNodesAppearing := predicate.Funcs{
 		CreateFunc: func(e event.CreateEvent) bool { return isOwn(e.Object.(*corev1.Node)) },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 		DeleteFunc: func(event.DeleteEvent) bool { return false },
 	}
-	err = builder.ControllerManagedBy(mgr).
+	err := builder.ControllerManagedBy(mgr).
 		Named("sim.node").
 		For(&corev1.Node{}, builder.WithPredicates(ownNodesAppearing)).
-		WatchesRawSource(source.Kind[client.Object](records, record, handler.EnqueueRequestsFromMapFunc(nodeOfRecord))).
+		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(nodeOfRecord), builder.OnlyMetadata).
 		WithOptions(controller.Options{MaxConcurrentReconciles: bootWorkers}).
 		Complete(reconcile.Func(p.ReconcileNode))
 	if err != nil || !slices.Contains(p.Kinds, ec2Kind()) {

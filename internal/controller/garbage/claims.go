@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -25,48 +24,35 @@ func (r *Reconciler) collectClaims(ctx context.Context, instances []*cloud.Insta
 	var errs []error
 	for i := range claims {
 		claim := &claims[i]
-		if claim.DeletionTimestamp != nil || claim.Status.NodeName == "" || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
+		if listed[claim.Status.ProviderID] || claim.DeletionTimestamp != nil || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) ||
+			!lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionRegistered) {
 			continue
 		}
-		if err := r.collectClaim(ctx, claim, listed[claim.Status.ProviderID]); err != nil {
+		if err := r.collectClaim(ctx, claim.DeepCopy()); err != nil {
 			errs = append(errs, fmt.Errorf("checking NodeClaim %s: %w", claim.Name, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (r *Reconciler) collectClaim(ctx context.Context, claim *karpv1.NodeClaim, listed bool) error {
-	if suspicion, err := r.loss(ctx, r.Client, claim, listed); suspicion == "" {
-		return err
-	}
-	loss, err := r.loss(ctx, r.Reader, claim, listed)
-	if loss == "" {
-		return err
-	}
-	if err := r.Client.Delete(ctx, claim.DeepCopy(), client.Preconditions{UID: &claim.UID}); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "GarbageCollected", Message: loss})
-	r.Log.Info("deleted NodeClaim", "nodeclaim", claim.Name, "reason", "GarbageCollected", "message", loss)
-	return nil
-}
-
-// loss says what the claim has lost, or "" if nothing. A Ready Node outweighs whatever the cloud says.
-func (r *Reconciler) loss(ctx context.Context, reader client.Reader, claim *karpv1.NodeClaim, listed bool) (string, error) {
+// collectClaim deletes a claim whose instance was not listed, if the instance is indeed gone.
+func (r *Reconciler) collectClaim(ctx context.Context, claim *karpv1.NodeClaim) error {
+	// A Ready Node outweighs whatever the cloud says.
 	node := &corev1.Node{}
-	err := reader.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, node)
-	nodeGone := apierrors.IsNotFound(err) || err == nil && node.Spec.ProviderID != claim.Status.ProviderID
-	switch {
-	case client.IgnoreNotFound(err) != nil:
-		return "", err
-	case nodeGone && listed:
-		return fmt.Sprintf("node %s is gone", claim.Status.NodeName), nil
-	case listed || !nodeGone && lifecycle.NodeIsReady(node):
-		return "", nil
+	if err := r.Reader.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, node); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if node.Spec.ProviderID == claim.Status.ProviderID && lifecycle.NodeIsReady(node) {
+		return nil
 	}
 	// The instance may be newer than the listing, or not the provider's to judge.
 	if _, err := r.Provider.Get(ctx, claim.Status.ProviderID); !errors.Is(err, cloud.ErrNotFound) {
-		return "", err
+		return err
 	}
-	return fmt.Sprintf("instance %s is gone", claim.Status.ProviderID), nil
+	if err := r.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "GarbageCollected", Message: "Instance " + claim.Status.ProviderID + " is gone"})
+	r.Log.Info("deleted a NodeClaim whose instance is gone", "nodeclaim", claim.Name, "provider-id", claim.Status.ProviderID)
+	return nil
 }

@@ -60,11 +60,19 @@ func (r *Reconciler) end(ctx context.Context, instance *cloud.Instance) error {
 	if err := r.Client.List(ctx, &nodes, client.MatchingFields{index.NodeProviderID: instance.ProviderID}); err != nil {
 		return err
 	}
+	draining := false
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
+		draining = draining || slices.Contains(node.Finalizers, karpv1.TerminationFinalizer)
+		if node.DeletionTimestamp != nil {
+			continue
+		}
 		if err := r.Client.Delete(ctx, node, client.Preconditions{UID: &node.UID}); client.IgnoreNotFound(err) != nil {
 			return err
 		}
+	}
+	if draining {
+		return nil // The Node may have pods. Termination drains it, and then ends the instance.
 	}
 	if err := r.Provider.Terminate(ctx, instance.ProviderID); err != nil && !errors.Is(err, cloud.ErrNotFound) {
 		return err

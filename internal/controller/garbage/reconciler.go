@@ -1,5 +1,5 @@
 // Package garbage ends instances that have no NodeClaim, and deletes NodeClaims
-// that have lost their machine. The cache only raises suspicions: each is checked
+// whose instance is gone. The cache only raises suspicions: each is checked
 // against the API server and the cloud before anything is removed.
 package garbage
 
@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -27,7 +26,6 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
-	"tenon.sh/tenon/internal/taint"
 )
 
 // DefaultInterval is the time between sweeps.
@@ -67,11 +65,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 
 func (r *Reconciler) interval() time.Duration { return cmp.Or(r.Interval, DefaultInterval) }
 
-// SetupWithManager sweeps at the start, at each interval, and soon after a removal that may have left something behind.
+// SetupWithManager sweeps at the start, at each interval, and soon after a claim goes without its instance having been ended.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	onRemoval := handler.Funcs{DeleteFunc: func(_ context.Context, removal watchevent.DeleteEvent, q queue) {
-		if mayLeaveGarbage(removal.Object) {
+		claim, ok := removal.Object.(*karpv1.NodeClaim)
+		if ok && !lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionInstanceTerminating) {
 			q.AddAfter(reconcile.Request{}, afterRemoval)
 		}
 	}}
@@ -82,18 +81,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 			return nil
 		})).
 		Watches(&karpv1.NodeClaim{}, onRemoval).
-		Watches(&corev1.Node{}, onRemoval).
 		WithOptions(controller.Options{
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, r.interval()),
 		}).
 		Complete(r)
-}
-
-// mayLeaveGarbage reports whether an object went without passing through termination.
-func mayLeaveGarbage(removed client.Object) bool {
-	if claim, ok := removed.(*karpv1.NodeClaim); ok {
-		return !lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionInstanceTerminating)
-	}
-	node := removed.(*corev1.Node)
-	return node.Labels[karpv1.LabelRegistered] == "true" && !taint.IsLeaving(node.Spec.Taints)
 }

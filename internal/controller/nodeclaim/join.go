@@ -54,15 +54,15 @@ func (r *Reconciler) register(ctx context.Context, claim *karpv1.NodeClaim, node
 		node = nodes[0]
 	}
 	step := lifecycle.Register(claim, nodes, r.RequireUnregisteredTaint)
+	if step.Warning != "" {
+		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: lifecycle.ReasonUnregisteredTaintMissing, Message: step.Warning})
+		r.Log.Warn(step.Warning, "nodeclaim", claim.Name)
+	}
 	if step.Node != nil {
 		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
 			return nil, fmt.Errorf("registering node %s: %w", node.Name, err)
 		}
 		node = step.Node
-	}
-	if step.Warning != "" {
-		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: lifecycle.ReasonUnregisteredTaintMissing, Message: step.Warning})
-		r.Log.Warn(step.Warning, "nodeclaim", claim.Name)
 	}
 	if node != nil && step.Condition.Status == metav1.ConditionTrue {
 		claim.Status.NodeName = node.Name

@@ -69,7 +69,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsConflict(cutoffErr) {
 		return reconcile.Result{RequeueAfter: conflictRetry}, nil
 	}
-	if err := errors.Join(err, cutoffErr); err != nil {
+	if err := errors.Join(err, cutoffErr); err != nil || claim.DeletionTimestamp != nil {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: sooner(wait, left)}, nil
