@@ -34,7 +34,7 @@ func (r *Reconciler) advance(ctx context.Context, view *view, known *karpv1.Node
 	}
 	for range longestRun + 1 {
 		step := lifecycle.NextDisruptionStep(claim, node, r.Clock.Now())
-		if step.Action == lifecycle.DisruptionTaint || step.Action == lifecycle.DisruptionCommit {
+		if step.Action == lifecycle.DisruptionTaint || step.Action == lifecycle.DisruptionCommit || r.landedOn(claim, step) {
 			objection, err := r.objection(ctx, claim, node, ask)
 			if err != nil {
 				return time.Time{}, err
@@ -53,6 +53,12 @@ func (r *Reconciler) advance(ctx context.Context, view *view, known *karpv1.Node
 	return time.Time{}, fmt.Errorf("writes to NodeClaim %s or its Node do not take effect; look for a mutating webhook", claim.Name)
 }
 
+// landedOn reports whether a pod has shown up on a node whose taint is settling.
+// Rolling back at once reopens the node before another is bought in its place.
+func (r *Reconciler) landedOn(claim *karpv1.NodeClaim, step lifecycle.DisruptionStep) bool {
+	return !step.Wake.IsZero() && r.activities.occupied(claim.Name)
+}
+
 // liveNode returns nil if the claim has no node.
 func (r *Reconciler) liveNode(ctx context.Context, view *view, claim *karpv1.NodeClaim) (*corev1.Node, error) {
 	name := claim.Status.NodeName
@@ -64,9 +70,11 @@ func (r *Reconciler) liveNode(ctx context.Context, view *view, claim *karpv1.Nod
 	}
 	node := &corev1.Node{}
 	switch err := r.Reader.Get(ctx, client.ObjectKey{Name: name}, node); {
-	case err != nil && !apierrors.IsNotFound(err):
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
 		return nil, fmt.Errorf("reading Node %s: %w", name, err)
-	case err != nil || node.Spec.ProviderID != claim.Status.ProviderID:
+	case node.Spec.ProviderID != claim.Status.ProviderID:
 		return nil, nil
 	default:
 		return node, nil

@@ -70,7 +70,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	for _, claim := range view.claims {
 		step := lifecycle.NextDisruptionStep(claim, view.nodeOf(claim), r.Clock.Now())
 		note(step.Wake, nil)
-		if step.Action != lifecycle.DisruptionIdle {
+		if step.Action != lifecycle.DisruptionIdle || r.landedOn(claim, step) {
 			unsettled = append(unsettled, claim)
 		}
 	}

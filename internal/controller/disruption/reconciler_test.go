@@ -223,6 +223,15 @@ func TestPodsThatTheCacheMissesKeepTheirNode(t *testing.T) {
 	f.wantAtRest()
 }
 
+func TestAPodThatIsSeenToLandReopensItsNodeAtOnce(t *testing.T) {
+	f := newFixture(t, "1", "a")
+	f.runFor(time.Second)
+	f.want(settling)
+	f.Create(apitest.RunningPod("late", "a"))
+	f.runFor(2 * time.Second)
+	f.want(untouched)
+}
+
 func TestWhatKeepsAnEmptyNode(t *testing.T) {
 	for name, keep := range map[string]func(*fixture){
 		"a pending pod": func(f *fixture) { f.needed = sets.New("a") },
