@@ -13,7 +13,7 @@ import (
 // pool name. Limits count capacity, not requests.
 type Headroom map[string]model.Resources
 
-// HeadroomOf subtracts the nodes that are not leaving from their pools' limits.
+// HeadroomOf subtracts the nodes that are not draining from their pools' limits.
 func HeadroomOf(pools []*model.Pool, nodes []*model.Node) Headroom {
 	h := Headroom{}
 	for _, pool := range pools {
@@ -22,7 +22,7 @@ func HeadroomOf(pools []*model.Pool, nodes []*model.Node) Headroom {
 		}
 	}
 	for _, node := range nodes {
-		if !node.Leaving {
+		if !node.Draining {
 			h.Charge(node.Pool, node.Capacity, 1)
 		}
 	}

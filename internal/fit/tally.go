@@ -32,8 +32,11 @@ func (t *Tally) Admits(class *Class) int {
 			return 0
 		}
 	}
-	return t.capacityFor(class.hostTies)
+	return t.Caps(class)
 }
+
+// Caps is Admits without affinity: how many more pods the caps alone let in.
+func (t *Tally) Caps(class *Class) int { return t.capacityFor(class.hostTies) }
 
 func (t *Tally) capacityFor(ties []tie) int {
 	pods := Unbounded

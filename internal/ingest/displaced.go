@@ -7,12 +7,12 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// Displaced returns the pods of leaving nodes that will need room elsewhere.
+// Displaced returns the pods of draining nodes that will need room elsewhere.
 // A pod that can never be evicted needs none: a node bought for it would stand idle.
 func Displaced(nodes []*model.Node, budgets []*policyv1.PodDisruptionBudget) []*model.Pod {
 	var pods []*model.Pod
 	for _, node := range nodes {
-		if !node.Leaving {
+		if !node.Draining {
 			continue
 		}
 		for _, pod := range node.Pods {

@@ -33,9 +33,10 @@ func Node(m Machine) *model.Node {
 	if node := m.Node; node != nil {
 		onNode = taint.OnNode(node)
 		out.Name = node.Name
-		out.Leaving = out.Leaving || node.DeletionTimestamp != nil || taint.IsLeaving(onNode)
+		out.Draining = out.Draining || node.DeletionTimestamp != nil
 		observe(node, out)
 	}
+	out.Leaving = out.Draining || taint.IsLeaving(onNode)
 	out.Pool = out.Labels[karpv1.LabelNodePool]
 	out.Taints = declared.ForPlanning(out.Stage, onNode)
 	return out
@@ -57,7 +58,7 @@ func stageOf(m Machine) model.Stage {
 // expectFrom fills in what a claim promises.
 func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model.Node) {
 	out.Claim = claim.Name
-	out.Leaving = claim.DeletionTimestamp != nil
+	out.Draining = claim.DeletionTimestamp != nil
 	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])
 	out.Labels = onceInitialized(claim.Labels)
 	out.Capacity = model.ResourcesOf(claim.Status.Capacity)

@@ -23,10 +23,12 @@ type Node struct {
 	Claim string
 	Pool  string
 	Stage Stage
-	// Leaving marks a node whose removal has begun. It takes no pods and is not
-	// counted against limits.
+	// Leaving marks a node whose removal has begun. It takes no pods.
 	Leaving bool
-	Labels  map[string]string
+	// Draining marks a leaving node whose removal can no longer be rolled back.
+	// Its pods need room elsewhere, and it no longer counts against limits.
+	Draining bool
+	Labels   map[string]string
 	// Taints are those that planning must honour at this stage.
 	Taints []corev1.Taint
 	// Capacity is what the node takes from its pool's limits.

@@ -8,6 +8,6 @@ type Snapshot struct {
 	Nodes      []*Node
 	DaemonSets []DaemonSet
 	Namespaces Namespaces
-	// Pending pods have no node. The movable pods of leaving nodes need room too.
+	// Pending pods need room: they have no node, or theirs is draining.
 	Pending []*Pod
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
 )
 
 // hold is room on a host that is kept for the pods that it was bought for.
@@ -14,7 +15,11 @@ type hold struct {
 }
 
 // honourEarlierPlans holds the room that each host was bought with, and seats
-// pods there. A hold is only a preference: every rule is checked again.
+// pods there.
+//
+// Spreads and affinities can depend on the order in which pods bind, and the
+// order that the earlier plan found is not stored. So they are taken on trust
+// while a host starts, and checked again only if its pods still wait after that.
 func (p *planner) honourEarlierPlans() {
 	byShape := p.cohortsByShape()
 	for _, host := range p.market.Hosts {
@@ -54,7 +59,10 @@ func (c *cohort) releaseHolds() {
 func (p *planner) seatOnHold(c *cohort) bool {
 	for i := range c.holds {
 		h := &c.holds[i]
-		count := min(h.count, c.admittedOn(h.host))
+		count := min(h.count, c.waiting, h.host.Tally.Caps(c.required))
+		if h.host.Node.Stage == model.Initialized {
+			count = min(count, c.admittedOn(h.host))
+		}
 		if count == 0 {
 			continue
 		}

@@ -56,3 +56,12 @@ func (p *Plan) HourlyCost() model.Price {
 	}
 	return cost
 }
+
+// Record is what the node's claim stores, so that later plans keep to this one.
+func (n *NewNode) Record() model.PlannedPods {
+	planned := model.PlannedPods{}
+	for _, pod := range n.Pods {
+		planned[pod.Shape.ID]++
+	}
+	return planned
+}

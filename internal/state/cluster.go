@@ -97,7 +97,7 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 		return c.pods.put(o, gone || ingest.Finished(o))
 	case *corev1.Node:
 		was, known := c.nodes.put(o, gone)
-		supplyChanged = gone || known && (leaving(was) != leaving(o) || was.Labels[karpv1.LabelInitialized] != o.Labels[karpv1.LabelInitialized])
+		supplyChanged = gone || known && standingOf(was) != standingOf(o)
 	case *karpv1.NodeClaim:
 		delete(c.assumed, o.Name)
 		was, known := c.claims.put(o, gone)
@@ -118,6 +118,9 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 	return Unchanged
 }
 
-func leaving(node *corev1.Node) bool {
-	return node.DeletionTimestamp != nil || taint.IsLeaving(node.Spec.Taints)
+// standing is those facts about a node whose change calls for a new plan.
+type standing struct{ initialized, leaving, deleted bool }
+
+func standingOf(node *corev1.Node) standing {
+	return standing{node.Labels[karpv1.LabelInitialized] == "true", taint.IsLeaving(node.Spec.Taints), node.DeletionTimestamp != nil}
 }

@@ -18,16 +18,12 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	labels := ingest.PoolLabels(pool)
 	maps.Copy(labels, node.Order.Labels)
 
-	planned := model.PlannedPods{}
-	for _, pod := range node.Pods {
-		planned[pod.Shape.ID]++
-	}
 	annotations := map[string]string{}
 	maps.Copy(annotations, template.Metadata.Annotations)
 	annotations[karpv1.AnnotationNodePoolHash] = pool.Hash()
 	annotations[karpv1.AnnotationNodePoolHashVersion] = karpv1.HashVersion
 	annotations[karpv1.AnnotationMinValuesRelaxed] = "false"
-	annotations[model.AnnotationPlannedPods] = planned.String()
+	annotations[model.AnnotationPlannedPods] = node.Record().String()
 
 	return &karpv1.NodeClaim{
 		ObjectMeta: metav1.ObjectMeta{

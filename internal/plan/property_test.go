@@ -1,0 +1,204 @@
+package plan_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+)
+
+var worlds = flag.Uint64("worlds", 500, "how many random clusters each property is tried on")
+
+func (w world) snapshot(t *testing.T) *model.Snapshot {
+	t.Helper()
+	snapshot, err := ingest.Snapshot(w.Objects, func(karpv1.NodeClassReference) ([]*model.InstanceType, error) { return w.types, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return snapshot
+}
+
+func (w world) podsOf(pods []*model.Pod) []*corev1.Pod {
+	objects := make([]*corev1.Pod, len(pods))
+	for i, pod := range pods {
+		objects[i] = w.pod(pod.Name)
+	}
+	return objects
+}
+
+func forEachWorld(t *testing.T, check func(w world, decided *plan.Plan, d dice) error) {
+	t.Helper()
+	t.Parallel()
+	failures := 0
+	for seed := range *worlds {
+		w := generate(seed)
+		decided := plan.Provision(w.snapshot(t), plan.Options{})
+		if err := check(w, decided, dice{rand.New(rand.NewPCG(seed, 2))}); err != nil {
+			t.Errorf("seed %d: %v\n%s", seed, err, transcript(decided))
+			if failures++; failures == 3 {
+				return
+			}
+		}
+	}
+}
+
+func TestEveryPodIsAccountedForOnce(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, _ dice) error {
+		var got, want []string
+		note := func(names *[]string, pods ...*model.Pod) {
+			for _, pod := range pods {
+				*names = append(*names, pod.Name)
+			}
+			slices.Sort(*names)
+		}
+		note(&want, w.snapshot(t).Pending...)
+		for _, node := range decided.NewNodes {
+			if len(node.Pods) == 0 {
+				return fmt.Errorf("an empty %s is bought", node.Type.Name)
+			}
+			note(&got, node.Pods...)
+		}
+		for _, assignment := range decided.Existing {
+			note(&got, assignment.Pods...)
+		}
+		for _, refusal := range decided.Unschedulable {
+			note(&got, refusal.Pod)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			return fmt.Errorf("pods (-want +got):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+func TestPodsCanBindWhateverTheCloudPicks(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, d dice) error {
+		var bindings []binding
+		place := func(node *corev1.Node, pods []*model.Pod) {
+			for _, pod := range w.podsOf(pods) {
+				bindings = append(bindings, binding{pod, node})
+			}
+		}
+		for _, assignment := range decided.Existing {
+			node := w.node(assignment.Node.Name)
+			if err := w.holds(node, w.podsOf(assignment.Pods)); err != nil {
+				return err
+			}
+			place(node, assignment.Pods)
+		}
+		for i, planned := range decided.NewNodes {
+			choices := choicesFor(planned)
+			if !slices.Contains(choices, model.Choice{Type: planned.Type, Offering: planned.Offering}) {
+				return fmt.Errorf("the order for node %d leaves out what was planned", i)
+			}
+			for _, choice := range choices {
+				if err := w.holds(launched("fall-back "+choice.Type.Name, planned, choice), w.podsOf(planned.Pods)); err != nil {
+					return err
+				}
+			}
+			place(launched(fmt.Sprint("new-", i), planned, pick(d, choices...)), planned.Pods)
+		}
+		if !w.bindable(bindings) {
+			return fmt.Errorf("in no order could the pods be bound")
+		}
+		return nil
+	})
+}
+
+func TestLimitsHoldWhateverTheCloudPicks(t *testing.T) {
+	forEachWorld(t, func(_ world, decided *plan.Plan, _ dice) error {
+		worst := map[*model.Pool]model.Resources{}
+		for _, planned := range decided.NewNodes {
+			largest := model.Resources{"nodes": 1}
+			for _, choice := range choicesFor(planned) {
+				largest["cpu"] = max(largest["cpu"], choice.Type.Capacity["cpu"])
+			}
+			largest.Add(worst[planned.Pool])
+			worst[planned.Pool] = largest
+		}
+		for pool, total := range worst {
+			for name, limit := range pool.Limits {
+				if total[name] > limit {
+					return fmt.Errorf("%s could reach %d %s, over its limit of %d", pool.Name, total[name], name, limit)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func TestAPodIsRefusedOnlyForAReason(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, _ dice) error {
+		for _, refusal := range decided.Unschedulable {
+			if refusal.Reason.Rule == fit.RuleTopology || refusal.Reason.Rule == fit.RuleLimit {
+				continue // these depend on the other pods
+			}
+			for _, candidate := range w.launchable() {
+				if candidate.available && w.holds(candidate.node, w.podsOf([]*model.Pod{refusal.Pod})) == nil {
+					return fmt.Errorf("%s would fit %v", refusal.Pod.Name, candidate.node.Labels)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func TestTheOrderOfInputMakesNoDifference(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, d dice) error {
+		shuffle(d, w.Pods)
+		shuffle(d, w.Nodes)
+		shuffle(d, w.NodePools)
+		shuffle(d, w.DaemonSets)
+		shuffle(d, w.types)
+		if diff := cmp.Diff(transcript(decided), transcript(plan.Provision(w.snapshot(t), plan.Options{}))); diff != "" {
+			return fmt.Errorf("after shuffling (-before +after):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+func shuffle[T any](d dice, items []T) {
+	d.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+}
+
+// withLaunching returns the snapshot as it is once the plan's claims have launched.
+func withLaunching(snapshot model.Snapshot, decided *plan.Plan) *model.Snapshot {
+	snapshot.Nodes = slices.Clone(snapshot.Nodes)
+	for i, planned := range decided.NewNodes {
+		name := fmt.Sprint("claim-", i)
+		snapshot.Nodes = append(snapshot.Nodes, &model.Node{
+			Claim: name, Pool: planned.Pool.Name, Taints: planned.Pool.Taints, Planned: planned.Record(),
+			Labels:   launched(name, planned, model.Choice{Type: planned.Type, Offering: planned.Offering}).Labels,
+			Capacity: planned.Type.Capacity, Allocatable: planned.Type.Allocatable,
+		})
+	}
+	return &snapshot
+}
+
+func TestAPlanIsNotBoughtTwice(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, _ dice) error {
+		if len(decided.Unschedulable) > 0 {
+			return nil
+		}
+		// kube-scheduler binds at once what fits the nodes that are ready.
+		for _, assignment := range decided.Existing {
+			for _, pod := range w.podsOf(assignment.Pods) {
+				pod.Spec.NodeName = assignment.Node.Name
+			}
+		}
+		if again := plan.Provision(withLaunching(*w.snapshot(t), decided), plan.Options{}); len(again.NewNodes) > 0 {
+			return fmt.Errorf("while its nodes launch, the next pass says:\n%s", transcript(again))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,119 @@
+package state_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/state"
+	"tenon.sh/tenon/internal/taint"
+)
+
+func pendingPod(name string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name},
+		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}}},
+	}
+}
+
+func randomObject(r *rand.Rand) client.Object {
+	n := r.IntN(4)
+	switch r.IntN(4) {
+	case 0:
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", n)}, Spec: corev1.NodeSpec{ProviderID: fmt.Sprint("id-", n)}}
+		if r.IntN(3) == 0 {
+			node.Spec.Taints = taint.MarkLeaving(nil)
+		}
+		return node
+	case 1:
+		claim := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("claim-", n)}}
+		if r.IntN(3) > 0 {
+			claim.Status.ProviderID = fmt.Sprint("id-", n)
+		}
+		return claim
+	default:
+		pod := pendingPod(fmt.Sprint("pod-", r.IntN(8)))
+		pod.Labels = map[string]string{"app": fmt.Sprint(r.IntN(2))}
+		pod.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}}
+		switch r.IntN(6) {
+		case 0:
+			pod.Status.Phase = corev1.PodSucceeded
+		case 1:
+			pod.DeletionTimestamp = &metav1.Time{}
+		}
+		if r.IntN(3) > 0 {
+			pod.Spec.NodeName = fmt.Sprint("node-", n)
+		}
+		return pod
+	}
+}
+
+func TestIncrementalStateEqualsRebuiltState(t *testing.T) {
+	unordered := cmp.Options{
+		cmpopts.EquateEmpty(),
+		cmpopts.SortSlices(func(a, b *model.Pod) bool { return a.Name < b.Name }),
+		cmpopts.SortSlices(func(a, b *model.Node) bool { return a.ID() < b.ID() }),
+	}
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		live, latest := state.New(), map[string]client.Object{}
+		for step := range 60 {
+			if object := randomObject(r); r.IntN(4) == 0 {
+				live.Forget(object)
+				delete(latest, object.GetName())
+			} else {
+				live.Observe(object)
+				latest[object.GetName()] = object
+			}
+			rebuilt := state.New()
+			for _, object := range latest {
+				rebuilt.Observe(object)
+			}
+			if diff := cmp.Diff(rebuilt.Snapshot(nil), live.Snapshot(nil), unordered); diff != "" {
+				t.Fatalf("seed %d, step %d (-rebuilt +live):\n%s", seed, step, diff)
+			}
+		}
+	}
+}
+
+func TestOnlyAChangeInWaitingIsAChangeInDemand(t *testing.T) {
+	cluster, pod := state.New(), pendingPod("web")
+	unjudged, bound := pod.DeepCopy(), pod.DeepCopy()
+	unjudged.Status.Conditions, bound.Spec.NodeName = nil, "node"
+	var got []state.Change
+	for _, version := range []*corev1.Pod{unjudged, pod, pod, bound, bound} {
+		got = append(got, cluster.Observe(version))
+	}
+	want := []state.Change{state.Unchanged, state.DemandChanged, state.Unchanged, state.DemandChanged, state.Unchanged}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAnAssumedClaimCountsOnce(t *testing.T) {
+	cluster, claim := state.New(), &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "claim"}}
+	expect := func(when string, nodes, assumptions int) {
+		t.Helper()
+		if n, a := len(cluster.Snapshot(nil).Nodes), len(cluster.Assumptions()); n != nodes || a != assumptions {
+			t.Errorf("%s: %d nodes and %d assumptions, want %d and %d", when, n, a, nodes, assumptions)
+		}
+	}
+	if !cluster.Assume(claim, time.Time{}) || cluster.Assume(claim, time.Time{}) {
+		t.Error("a name must be assumed exactly once")
+	}
+	expect("assumed", 1, 1)
+	cluster.Observe(claim.DeepCopy())
+	cluster.Confirm(claim.Name, time.Time{})
+	expect("seen before the reply came", 1, 0)
+	cluster.Forget(claim)
+	expect("deleted", 0, 0)
+}
