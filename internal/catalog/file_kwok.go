@@ -95,7 +95,7 @@ func (o *kwokOffering) expand(sets []map[string]string, labels labelChecker) ([]
 			continue
 		}
 		if r.Operator != corev1.NodeSelectorOpIn || len(r.Values) == 0 {
-			return nil, fmt.Errorf("%s: an offering's labels must be known; use the operator In with values", field)
+			return nil, fmt.Errorf("%s: has the operator %.20q and %d values; want \"In\" and at least one", field, r.Operator, len(r.Values))
 		}
 		if sets, err = multiply(sets, labels, field, model.In(model.CanonicalLabel(r.Key), r.Values...)); err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func TestBadFiles(t *testing.T) {
 		"(box): allocatable.memory: 9Gi is more than":     edit(ec2Sample, "7Gi", "9Gi"),
 		`(box): labels: "size" with the value "a b"`:      edit(ec2Sample, `"s"`, `"a b"`),
 		"[0] (m5.xlarge): resources.cpu: missing":         edit(kwokSample, `"cpu"`, `"cores"`),
-		"(m5.xlarge): offerings[0].Requirements[0]: an":   edit(kwokSample, `"In"`, `"Exists"`),
+		"(m5.xlarge): offerings[0].Requirements[0]: has":  edit(kwokSample, `"In"`, `"Exists"`),
 		"offerings[1].Requirements: add one for topology": edit(kwokSample, `"zone": "z1",`, ""),
 		"[1] (m5.xlarge): name: already used by entry 0":  strings.TrimSuffix(kwokSample, "]") + "," + kwokSample[1:],
 	} {

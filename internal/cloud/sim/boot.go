@@ -37,7 +37,12 @@ func (p *Provider) ReconcileNode(ctx context.Context, request reconcile.Request)
 	if left := m.JoinAt.Sub(p.Clock.Now()); left > 0 {
 		return reconcile.Result{RequeueAfter: left}, nil
 	}
-	if err := p.Client.Create(ctx, m.Node.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
+	node, now := m.Node.DeepCopy(), metav1.NewTime(p.Clock.Now())
+	// As a real kubelet does. Kubernetes takes the not-ready taint off a Node with no conditions, which lets pods slip in.
+	node.Status.Conditions = []corev1.NodeCondition{{
+		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: now, LastTransitionTime: now,
+	}}
+	if err := p.Client.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
 		return reconcile.Result{}, fmt.Errorf("creating node %s: %w", m.Node.Name, err)
 	}
 	// A kubelet registers once: a Node that is deleted stays deleted.

@@ -169,6 +169,9 @@ func TestNodeDescribesItsMachine(t *testing.T) {
 	if node.Annotations["note"] != "kept" || node.Annotations[fakeNodeKey] != fakeNodeValue || node.Annotations[model.AnnotationPlannedPods] != "" {
 		t.Errorf("annotations = %v", node.Annotations)
 	}
+	if c := node.Status.Conditions; len(c) != 1 || c[0].Type != corev1.NodeReady || c[0].Status != corev1.ConditionFalse {
+		t.Errorf("conditions = %v, want it to join not ready", c)
+	}
 	if got := fmt.Sprint(node.Status.Capacity.Memory(), node.Status.Allocatable.Memory()); got != "7577Mi 6903Mi" {
 		t.Errorf("memory capacity and allocatable = %s", got)
 	}
