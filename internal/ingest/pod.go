@@ -35,7 +35,12 @@ func Finished(pod *corev1.Pod) bool {
 // Provisionable reports whether kube-scheduler has tried to place the pod and
 // found no node, not even by preemption.
 func Provisionable(pod *corev1.Pod) bool {
-	return needsNode(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+	return needsNode(pod) && Refused(pod)
+}
+
+// Refused reports whether kube-scheduler's last word on the pod was that it fits nowhere.
+func Refused(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
 	})
 }
@@ -46,6 +51,21 @@ func needsNode(pod *corev1.Pod) bool {
 	}
 	return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName == "" && len(pod.Spec.SchedulingGates) == 0 &&
 		pod.DeletionTimestamp == nil && !Finished(pod)
+}
+
+// DaemonNode returns the node that a DaemonSet's pod is for, bound or not, and "" for any other pod.
+func DaemonNode(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" {
+		return ""
+	}
+	if required := nodeAffinity(&pod.Spec).RequiredDuringSchedulingIgnoredDuringExecution; required != nil && pod.Spec.NodeName == "" {
+		for _, term := range required.NodeSelectorTerms {
+			if len(term.MatchFields) == 1 && len(term.MatchFields[0].Values) == 1 {
+				return term.MatchFields[0].Values[0]
+			}
+		}
+	}
+	return pod.Spec.NodeName
 }
 
 // StripPod drops the bulky fields that no controller reads, for a cache to hold less.

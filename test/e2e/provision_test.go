@@ -70,3 +70,20 @@ func TestPodsOverflowFromALimitedPoolToALighterOne(t *testing.T) {
 		t.Errorf("claims %v were made, want one for each pool", claims)
 	}
 }
+
+func TestATolerantDaemonSetBindsBeforeItsNodeOpens(t *testing.T) {
+	c := newCluster(t)
+	agent := newAgent("agent", "")
+	agent.Spec.Template = podTemplate("agent", "500m")
+	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	c.startTenon()
+	c.create(newNodeClass(), newPool("default"), agent, newDeployment("web", 12, "300m"))
+	c.waitForRunning("web", 12)
+
+	for _, pod := range c.waitForRunning("agent", len(c.nodes())) {
+		bound := c.podHistory().of(pod.Name).where(func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })[0]
+		if node, _ := c.nodeHistory().asOf(pod.Spec.NodeName, revisionOf(bound.object)); !nodeHasTaint(node, karpv1.TaintKeyUnregistered, "") {
+			t.Errorf("node %s was open to other pods before %s was bound", node.Name, pod.Name)
+		}
+	}
+}

@@ -9,11 +9,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/ingest"
 )
 
 // Fields for client.MatchingFields. The API server itself answers PodNodeName too.
 const (
 	PodNodeName     = "spec.nodeName"
+	DaemonPodNode   = "daemonset.nodeName"
 	NodeProviderID  = "spec.providerID"
 	ClaimProviderID = "status.providerID"
 	ClaimPool       = "metadata.labels.nodepool"
@@ -30,6 +32,7 @@ type Index struct {
 func All() []Index {
 	return []Index{
 		by(&corev1.Pod{}, PodNodeName, func(p *corev1.Pod) string { return p.Spec.NodeName }),
+		by(&corev1.Pod{}, DaemonPodNode, ingest.DaemonNode),
 		by(&corev1.Node{}, NodeProviderID, func(n *corev1.Node) string { return n.Spec.ProviderID }),
 		by(&karpv1.NodeClaim{}, ClaimProviderID, func(c *karpv1.NodeClaim) string { return c.Status.ProviderID }),
 		by(&karpv1.NodeClaim{}, ClaimPool, func(c *karpv1.NodeClaim) string { return c.Labels[karpv1.LabelNodePool] }),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,14 +18,22 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 )
 
-// join registers and initializes the Node of a launched claim.
-func (r *Reconciler) join(ctx context.Context, claim *karpv1.NodeClaim) error {
+// join registers and initializes the Node of a launched claim, or returns how long that should wait.
+func (r *Reconciler) join(ctx context.Context, claim *karpv1.NodeClaim) (time.Duration, error) {
 	nodes, err := r.nodesOf(ctx, claim)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	stored := claim.DeepCopy()
 	lifecycle.ClaimConditions(claim).Set(lifecycle.True(karpv1.ConditionLaunched), r.Clock.Now()) // A provider ID says as much.
+	wait, err := r.awaitDaemons(ctx, claim, nodes)
+	if err != nil || wait > 0 {
+		return wait, errors.Join(err, r.storeStatus(ctx, stored, claim))
+	}
+	return 0, r.admit(ctx, stored, claim, nodes)
+}
+
+func (r *Reconciler) admit(ctx context.Context, stored, claim *karpv1.NodeClaim, nodes []*corev1.Node) error {
 	node, err := r.register(ctx, claim, nodes)
 	if err != nil {
 		return err
@@ -42,8 +51,8 @@ func (r *Reconciler) join(ctx context.Context, claim *karpv1.NodeClaim) error {
 	case registered && !lifecycle.ClaimConditions(stored).IsTrue(karpv1.ConditionRegistered):
 		r.recordOutcome(ctx, claim, "")
 	case refusal != nil && lifecycle.Refusal(stored) == nil:
-		r.recordOutcome(ctx, claim, refusal.Message)
 		_, err = r.register(ctx, claim, nodes) // With the refusal stored, this keeps pods off the Node.
+		r.recordOutcome(ctx, claim, refusal.Message)
 	}
 	return errors.Join(initializeErr, err)
 }

@@ -105,7 +105,8 @@ func (r *Reconciler) advance(ctx context.Context, claim *karpv1.NodeClaim) (time
 			return wait, err
 		}
 	}
-	return 0, client.IgnoreNotFound(r.join(ctx, claim))
+	wait, err := r.join(ctx, claim)
+	return wait, client.IgnoreNotFound(err)
 }
 
 // enforceCutoff deletes a claim whose time is up, or returns how long it has left, with 0 for no limit.

@@ -18,6 +18,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -30,6 +31,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Named("nodeclaim.lifecycle").
 		For(&karpv1.NodeClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: claimNeedsWork})).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.claimsOf), builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeNeedsWork})).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimsAwaiting)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, time.Minute),
@@ -53,6 +55,16 @@ func nodeNeedsWork(update event.UpdateEvent) bool {
 			taint.IsUnregistered(node.Spec.Taints)
 	}
 	return starting(update.ObjectOld) || starting(update.ObjectNew)
+}
+
+// claimsAwaiting finds the claim whose registration a DaemonSet's pod may be holding up.
+func (r *Reconciler) claimsAwaiting(ctx context.Context, object client.Object) []reconcile.Request {
+	pod, node := object.(*corev1.Pod), &corev1.Node{}
+	if pod.Spec.NodeName == "" || ingest.DaemonNode(pod) == "" ||
+		r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node) != nil || !taint.IsUnregistered(node.Spec.Taints) {
+		return nil
+	}
+	return r.claimsOf(ctx, node)
 }
 
 func (r *Reconciler) claimsOf(ctx context.Context, node client.Object) []reconcile.Request {

@@ -115,7 +115,9 @@ func (w *world) cachedGet(ctx context.Context, api client.WithWatch, key client.
 }
 
 func (w *world) cachedList(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
-	(&corev1.NodeList{Items: w.cachedNodes}).DeepCopyInto(list.(*corev1.NodeList))
+	if nodes, ok := list.(*corev1.NodeList); ok { // This world has no pods or DaemonSets.
+		(&corev1.NodeList{Items: w.cachedNodes}).DeepCopyInto(nodes)
+	}
 	return nil
 }
 
