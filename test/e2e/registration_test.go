@@ -185,8 +185,10 @@ func TestANodeWithoutTheTaintIsWarnedOfOrRefused(t *testing.T) {
 	poolWithoutTaint := func(name string) *karpv1.NodePool {
 		pool, class := newEC2Pool(name, awsv1.AMIFamilyCustom)
 		pool.Spec.Template.Metadata.Annotations[sim.AnnotationJoinTaints] = "none"
-		pod := dedicate(pool)
-		c.create(class, pool, pod)
+		// A pod may bind before its node is refused and go with it, so it needs an owner.
+		app := newDeployment(name, 1, "100m")
+		app.Spec.Template.Spec = dedicate(pool).Spec
+		c.create(class, pool, app)
 		return pool
 	}
 	poolWithoutTaint("lenient")
@@ -218,6 +220,7 @@ func TestANodeWithoutTheTaintIsWarnedOfOrRefused(t *testing.T) {
 	c.update(strict, func() { strict.Spec.Template.Metadata.Annotations = nil })
 	c.waitForReason(strict, &strict.Status.Conditions, karpv1.ConditionNodeRegistrationHealthy, karpv1.ConditionNodeRegistrationHealthy)
 	c.waitForNodes(2)
+	c.waitForRunning("strict", 1)
 	c.waitForRunning("lenient", 1)
 }
 
