@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +13,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/model"
 )
@@ -75,6 +77,10 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 			}
 			foreign = append(foreign, placed)
 			continue
+		}
+		if err := lifecycle.ValidatePool(pool); err != nil {
+			field, problem, _ := strings.Cut(err.Error(), ": ")
+			return nil, document.Errorf(field, "%s", problem)
 		}
 		served = append(served, pool)
 		if !ingest.Launches(pool) {
