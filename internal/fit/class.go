@@ -24,6 +24,7 @@ func (m *Market) classOf(shape *model.Shape, given int) *Class {
 		switch {
 		case !t.holds && !t.selected:
 		case t.group.partition == nil:
+			t.metByDaemon = m.daemonMeets(t, c.reach)
 			c.hostTies = append(c.hostTies, t)
 		default:
 			c.siteTies = append(c.siteTies, t)
@@ -88,7 +89,9 @@ func (c *Class) Caps() []*Group {
 func (c *Class) Hosted() bool { return len(c.hostTies) > 0 }
 
 // Follows returns the groups that the class's pods must share a node with.
-func (c *Class) Follows() []*Group { return c.hostAffinities(func(t tie) bool { return t.holds }) }
+func (c *Class) Follows() []*Group {
+	return c.hostAffinities(func(t tie) bool { return t.holds && !t.metByDaemon })
+}
 
 // Leads returns the groups whose holders want to share a node with the class's pods.
 func (c *Class) Leads() []*Group { return c.hostAffinities(func(t tie) bool { return t.selected }) }

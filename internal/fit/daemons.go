@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"slices"
+
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -21,7 +23,7 @@ func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet) {
 		for _, daemon := range daemonSets {
 			if m.daemonReach(daemon).Offers.Has(part.first()) {
 				requests.Add(daemon.Shape.Requests)
-				load.tally.add(m.topology.residentTies(daemon.Shape, false), 1)
+				load.tally.add(m.topology.residentTies(daemon.Pod()), 1)
 			}
 		}
 		m.daemonLoads = append(m.daemonLoads, load)
@@ -43,14 +45,22 @@ func (m *Market) daemonReach(daemon model.DaemonSet) *Reach {
 	return m.reachOf(daemon.Shape.NodeTerms, daemon.Shape.Tolerations, false)
 }
 
-// clashingDaemons returns the offers on which a DaemonSet would shut the class
-// out, by a host port or by anti-affinity.
-func (m *Market) clashingDaemons(class *Class) []int {
-	var clashing []int
+// unsuitableLoads returns the offers whose DaemonSets would shut the class out,
+// by a host port or by anti-affinity, or lack one that the class must be with.
+func (m *Market) unsuitableLoads(class *Class) []int {
+	var unsuitable []int
 	for i, load := range m.daemonLoads {
-		if load.tally.capacityFor(class.hostTies) == 0 {
-			clashing = append(clashing, i)
+		lacking := func(t tie) bool { return t.metByDaemon && load.tally.groups[t.group].selected == 0 }
+		if load.tally.Caps(class) == 0 || slices.ContainsFunc(class.hostTies, lacking) {
+			unsuitable = append(unsuitable, i)
 		}
 	}
-	return clashing
+	return unsuitable
+}
+
+// daemonMeets reports whether, on some offer within reach, a DaemonSet satisfies a host affinity.
+func (m *Market) daemonMeets(t tie, reach *Reach) bool {
+	return t.holds && t.group.kind == kindAffinity && slices.ContainsFunc(m.daemonLoads, func(load daemonLoad) bool {
+		return load.tally.groups[t.group].selected > 0 && !load.offers.And(reach.Offers).Empty()
+	})
 }

@@ -29,8 +29,8 @@ type Group struct {
 	selectors []model.PodSelector
 	// port selects, in place of the selectors, the pods whose ports clash with it.
 	port *model.HostPort
-	// skipsTerminating holds for spreads, as in kube-scheduler.
-	skipsTerminating bool
+	// spreads marks a spread of either kind, over hosts or over domains.
+	spreads bool
 
 	byDomain []census
 	total    int
@@ -53,6 +53,8 @@ type tie struct {
 	group *Group
 	// selected pods are counted by the rule; holders are bound by it.
 	selected, holds bool
+	// metByDaemon marks a host affinity that a DaemonSet satisfies on every offer of the class.
+	metByDaemon bool
 	// strength is how many preferences the pod gives up before this one goes.
 	strength            int
 	maxSkew, minDomains int

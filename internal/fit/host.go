@@ -3,6 +3,9 @@ package fit
 import (
 	"cmp"
 	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tenon.sh/tenon/internal/model"
 )
@@ -15,8 +18,7 @@ type Host struct {
 	Tally Tally
 }
 
-// hostsOf leaves out nodes that are leaving: they take no pods, and their pods
-// are pending again or about to end.
+// hostsOf leaves out nodes that are leaving: they take no pods.
 func hostsOf(nodes []*model.Node) []*Host {
 	var hosts []*Host
 	for _, node := range nodes {
@@ -33,18 +35,18 @@ func hostsOf(nodes []*model.Node) []*Host {
 // occupy accounts for a host's pods, and for the DaemonSet pods that have yet to arrive.
 func (m *Market) occupy(host *Host, daemonSets []model.DaemonSet) {
 	host.Room = m.Dimensions.Vector(host.Node.Allocatable)
-	settle := func(shape *model.Shape, terminating bool) {
+	settle := func(pod *model.Pod) {
 		for i, name := range m.Dimensions {
-			host.Room[i] -= shape.Requests[name]
+			host.Room[i] -= pod.Shape.Requests[name]
 		}
-		ties := m.topology.residentTies(shape, terminating)
+		ties := m.topology.residentTies(pod)
 		host.Tally.add(ties, 1)
 		count(ties, host.Site, 1)
 	}
 
 	var daemonPods []*model.Pod
 	for _, pod := range host.Node.Pods {
-		settle(pod.Shape, pod.Terminating)
+		settle(pod)
 		if pod.DaemonSet != "" {
 			daemonPods = append(daemonPods, pod)
 		}
@@ -54,7 +56,24 @@ func (m *Market) occupy(host *Host, daemonSets []model.DaemonSet) {
 			return pod.DaemonSet == daemon.Name && pod.Shape.Namespace == daemon.Shape.Namespace
 		})
 		if !arrived && m.daemonReach(daemon).covers(host.Site) {
-			settle(daemon.Shape, false)
+			settle(daemon.Pod())
+		}
+	}
+}
+
+// countStayers counts the pods that are not about to leave their leaving node
+// for anti-affinity: a drain can be held up for ever, and they repel until then.
+func (m *Market) countStayers(snapshot *model.Snapshot) {
+	pending := sync.OnceValue(func() sets.Set[*model.Pod] { return sets.New(snapshot.Pending...) })
+	for _, node := range snapshot.Nodes {
+		if !node.Leaving {
+			continue
+		}
+		site := &Site{label: node.Label, taints: node.Taints}
+		for _, pod := range node.Pods {
+			if !pod.Terminating && !pending().Has(pod) {
+				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), func(t tie) bool { return t.group.kind != kindCap }), site, 1)
+			}
 		}
 	}
 }

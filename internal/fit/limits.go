@@ -2,7 +2,6 @@ package fit
 
 import (
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -55,16 +54,13 @@ func (h Headroom) Charge(pool string, capacity model.Resources, nodes int) {
 
 // Exceeded returns the first limit that one more node of this capacity would pass.
 func (h Headroom) Exceeded(pool string, capacity model.Resources) (corev1.ResourceName, bool) {
-	var exceeded []corev1.ResourceName
+	var first corev1.ResourceName
 	for name, left := range h[pool] {
-		if amount := Charged(capacity, name); amount > 0 && amount > left {
-			exceeded = append(exceeded, name)
+		if amount := Charged(capacity, name); amount > 0 && amount > left && (first == "" || name < first) {
+			first = name
 		}
 	}
-	if len(exceeded) == 0 {
-		return "", false
-	}
-	return slices.Min(exceeded), true
+	return first, first != ""
 }
 
 // Allows reports whether the offer's pool may launch it.

@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"tenon.sh/tenon/internal/model"
 )
@@ -39,14 +40,17 @@ type Market struct {
 	// Offers are sorted best first: by falling pool weight, then rising price.
 	Offers     []Offer
 	Dimensions Dimensions
+	// Pools are sorted heaviest first.
+	Pools []*model.Pool
 	// Hosts are the nodes that exist or are on their way, most advanced first.
 	Hosts []*Host
 
-	pools []*model.Pool
-	all   Set
+	all Set
 	// viable leaves out the offers that are too small for their own DaemonSets.
-	viable      Set
-	byPool      map[*model.Pool]Set
+	viable Set
+	byPool map[*model.Pool]Set
+	// emptyPools says why a pool has no offers.
+	emptyPools  map[*model.Pool]string
 	byLabel     map[string]*labelIndex
 	daemonLoads []daemonLoad
 	reaches     map[string]*Reach
@@ -59,8 +63,9 @@ type Market struct {
 func NewMarket(snapshot *model.Snapshot, pending []*model.Shape) *Market {
 	m := &Market{
 		Dimensions: dimensionsOf(pending),
-		pools:      slices.SortedFunc(slices.Values(snapshot.Pools), comparePools),
+		Pools:      slices.SortedFunc(slices.Values(snapshot.Pools), comparePools),
 		byPool:     map[*model.Pool]Set{},
+		emptyPools: map[*model.Pool]string{},
 		byLabel:    map[string]*labelIndex{},
 		reaches:    map[string]*Reach{},
 	}
@@ -72,6 +77,7 @@ func NewMarket(snapshot *model.Snapshot, pending []*model.Shape) *Market {
 	for _, host := range m.Hosts {
 		m.occupy(host, snapshot.DaemonSets)
 	}
+	m.countStayers(snapshot)
 	return m
 }
 
@@ -81,8 +87,12 @@ func comparePools(a, b *model.Pool) int {
 }
 
 func (m *Market) listOffers(pending []*model.Shape) {
-	for _, pool := range m.pools {
-		m.Offers = append(m.Offers, offersOf(pool, pending)...)
+	for _, pool := range m.Pools {
+		offers := offersOf(pool, pending)
+		if len(offers) == 0 {
+			m.emptyPools[pool] = whyEmpty(pool)
+		}
+		m.Offers = append(m.Offers, offers...)
 	}
 	slices.SortStableFunc(m.Offers, func(a, b Offer) int {
 		if order := cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(a.Price, b.Price)); order != 0 {
@@ -93,7 +103,7 @@ func (m *Market) listOffers(pending []*model.Shape) {
 	})
 
 	m.all, m.viable = m.none(), m.none()
-	for _, pool := range m.pools {
+	for _, pool := range m.Pools {
 		m.byPool[pool] = m.none()
 	}
 	for i := range m.Offers {
@@ -155,3 +165,28 @@ func (m *Market) OffersOf(pool *model.Pool) Set { return m.byPool[pool] }
 
 // CanLaunch reports whether any instance type meets a pool's requirements and labels.
 func CanLaunch(pool *model.Pool) bool { return len(offersOf(pool, nil)) > 0 }
+
+// Tier returns the offers of the pools of one weight.
+func (m *Market) Tier(weight int) Set {
+	offers := m.none()
+	for _, pool := range m.Pools {
+		if pool.Weight == weight {
+			offers.include(m.byPool[pool])
+		}
+	}
+	return offers
+}
+
+// UpTo returns those of one tier's offers that cost at most price.
+func (m *Market) UpTo(offers Set, price model.Price) Set {
+	first := offers.first()
+	if first < 0 {
+		return offers
+	}
+	weight := m.Offers[first].Pool.Weight
+	end := sort.Search(len(m.Offers), func(i int) bool {
+		other := m.Offers[i].Pool.Weight
+		return other < weight || other == weight && m.Offers[i].Price > price
+	})
+	return offers.before(end)
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -41,9 +43,9 @@ func (r Reason) String() string {
 
 // Explain says why no new node can take the class's next pod.
 func (c *Class) Explain(headroom Headroom) Reason {
-	nearest := Reason{Rule: RuleNoPool, Detail: "no NodePool is ready to launch nodes"}
+	nearest := Reason{Rule: RuleNoPool, Detail: "no NodePool is ready to launch nodes; if there is one, its conditions say why"}
 	order := []Rule{RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleResources, RuleTaint, RuleAvailability, RuleDaemonSet, RuleTopology, RuleLimit}
-	for _, pool := range c.market.pools {
+	for _, pool := range c.market.Pools {
 		if rule, detail := c.failureIn(pool, headroom); slices.Index(order, rule) > slices.Index(order, nearest.Rule) {
 			nearest = Reason{Pool: pool.Name, Rule: rule, Detail: detail}
 		}
@@ -55,7 +57,7 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) (Rule, string) {
 	m := c.market
 	offers := m.byPool[pool]
 	if offers.Empty() {
-		return RuleEmptyPool, "no instance type meets its requirements"
+		return RuleEmptyPool, m.emptyPools[pool]
 	}
 	matching := offers.And(m.matching(c.reach.terms))
 	if matching.Empty() {
@@ -128,10 +130,39 @@ func (c *Class) shortage(offers Set) string {
 		for i := range offers.All() {
 			most = max(most, c.market.Offers[i].Room[d])
 		}
+		if c.Demand[d] > 0 && most == 0 {
+			return fmt.Sprintf("the pod asks for %s, and none of its instance types has any to spare", name)
+		}
 		if c.Demand[d] > most {
 			return fmt.Sprintf("the pod asks for %s %s, and its instance types have at most %s free after DaemonSets",
 				model.Quantity(name, c.Demand[d]), name, model.Quantity(name, most))
 		}
 	}
 	return "no instance type has enough of all that the pod and the DaemonSets ask for at once"
+}
+
+// whyEmpty names the requirement at which a pool runs out of instance types.
+func whyEmpty(pool *model.Pool) string {
+	const fewValues = 6
+	partial := *pool
+	for i, r := range pool.Requirements {
+		partial.Requirements = pool.Requirements[:i]
+		before := offersOf(&partial, nil)
+		partial.Requirements = pool.Requirements[:i+1]
+		if len(before) == 0 || CanLaunch(&partial) {
+			continue
+		}
+		values := sets.New[string]()
+		for j := range before {
+			if value, ok := before[j].Label(r.Key); ok {
+				values.Insert(value)
+			}
+		}
+		detail := "no instance type meets its requirement " + r.String()
+		if len(values) > 0 && len(values) <= fewValues {
+			detail += "; those that meet the earlier ones have " + strings.Join(sets.List(values), ", ")
+		}
+		return detail
+	}
+	return "no instance type agrees with its labels"
 }

@@ -57,6 +57,15 @@ func (s Set) All() iter.Seq[int] {
 	}
 }
 
+func (s Set) before(end int) Set {
+	out := make(Set, len(s))
+	copy(out, s[:end/64])
+	if end%64 > 0 {
+		out[end/64] = s[end/64] & (1<<(end%64) - 1)
+	}
+	return out
+}
+
 func (s Set) first() int {
 	for i := range s.All() {
 		return i

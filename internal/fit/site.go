@@ -67,8 +67,8 @@ func (m *Market) cellsOf(class *Class) []*Cell {
 	for _, tie := range class.siteTies {
 		writeNumber(&key, tie.group.partition.id)
 	}
-	clashing := m.clashingDaemons(class)
-	for _, load := range clashing {
+	unsuitable := m.unsuitableLoads(class)
+	for _, load := range unsuitable {
 		writeNumber(&key, -1-load)
 	}
 	if cells, ok := class.reach.cells[key.String()]; ok {
@@ -76,7 +76,7 @@ func (m *Market) cellsOf(class *Class) []*Cell {
 	}
 
 	offers := class.reach.Offers.And(m.viable)
-	for _, load := range clashing {
+	for _, load := range unsuitable {
 		offers = offers.andNot(m.daemonLoads[load].offers)
 	}
 	parts := split([]Set{offers})

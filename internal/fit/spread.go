@@ -18,7 +18,7 @@ func (t *topology) spreadTies(shape *model.Shape) []tie {
 			strength++
 			own.strength = strength
 		}
-		rule := Group{description: "topology spread over " + spread.Key, selectors: []model.PodSelector{spread.Selector}, skipsTerminating: true}
+		rule := Group{description: "topology spread over " + spread.Key, selectors: []model.PodSelector{spread.Selector}, spreads: true}
 		if spread.Key == corev1.LabelHostname {
 			// An empty host can always be launched, so the least count is zero.
 			rule.kind, rule.Limit = kindCap, spread.MaxSkew

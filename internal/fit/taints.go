@@ -24,7 +24,7 @@ func repelledBy(taints []corev1.Taint, tolerations []corev1.Toleration, picky bo
 // Startup taints are not among those: pods wait them out.
 func (m *Market) tolerating(tolerations []corev1.Toleration, picky bool) Set {
 	offers := m.none()
-	for _, pool := range m.pools {
+	for _, pool := range m.Pools {
 		if _, repelled := repelledBy(pool.Taints, tolerations, picky); !repelled {
 			offers.include(m.byPool[pool])
 		}

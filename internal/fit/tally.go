@@ -25,10 +25,16 @@ func (t *Tally) add(ties []tie, pods int) {
 // Reset empties the tally and keeps its memory.
 func (t *Tally) Reset() { clear(t.groups) }
 
-// Admits returns how many more pods of the class the rules over hosts let onto the node.
-func (t *Tally) Admits(class *Class) int {
+// Admits returns how many more pods of the class the rules over hosts let onto a new node.
+func (t *Tally) Admits(class *Class) int { return t.admits(class, true) }
+
+// Admits returns how many more pods of the class the rules over hosts let onto the host.
+func (h *Host) Admits(class *Class) int { return h.Tally.admits(class, false) }
+
+// A new node's tally lacks its DaemonSets, which the class's cells have accounted for.
+func (t *Tally) admits(class *Class, isNew bool) int {
 	for _, tie := range class.hostTies {
-		if tie.group.kind == kindAffinity && tie.holds && !attracts(tie, t.groups[tie.group]) {
+		if tie.group.kind == kindAffinity && tie.holds && (!isNew || !tie.metByDaemon) && !attracts(tie, t.groups[tie.group]) {
 			return 0
 		}
 	}
@@ -36,11 +42,9 @@ func (t *Tally) Admits(class *Class) int {
 }
 
 // Caps is Admits without affinity: how many more pods the caps alone let in.
-func (t *Tally) Caps(class *Class) int { return t.capacityFor(class.hostTies) }
-
-func (t *Tally) capacityFor(ties []tie) int {
+func (t *Tally) Caps(class *Class) int {
 	pods := Unbounded
-	for _, tie := range ties {
+	for _, tie := range class.hostTies {
 		if tie.group.kind == kindCap {
 			pods = min(pods, capacity(tie, t.groups[tie.group]))
 		}

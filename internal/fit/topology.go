@@ -36,6 +36,7 @@ type partitionKey struct {
 type resident struct {
 	shape       string
 	terminating bool
+	daemon      bool
 }
 
 // newTopology registers every rule first, so that each shape can then be tied to all that select it.
@@ -50,25 +51,25 @@ func newTopology(m *Market, snapshot *model.Snapshot, pending []*model.Shape) *t
 		t.held[shape.ID] = slices.Concat(t.affinityTies(shape), t.antiAffinityTies(shape, true), t.spreadTies(shape), t.portTies(shape))
 	}
 	// Of a bound pod's rules, only required anti-affinity still repels others.
-	for _, shape := range repellingResidents(m.Hosts, snapshot.DaemonSets) {
+	for _, shape := range repellingResidents(snapshot) {
 		t.heldWhenBound[shape.ID] = t.antiAffinityTies(shape, false)
 	}
 	return t
 }
 
-func repellingResidents(hosts []*Host, daemonSets []model.DaemonSet) []*model.Shape {
+func repellingResidents(snapshot *model.Snapshot) []*model.Shape {
 	byID := map[string]*model.Shape{}
 	note := func(shape *model.Shape) {
 		if len(shape.AntiAffinity) > 0 {
 			byID[shape.ID] = shape
 		}
 	}
-	for _, host := range hosts {
-		for _, pod := range host.Node.Pods {
+	for _, node := range snapshot.Nodes {
+		for _, pod := range node.Pods {
 			note(pod.Shape)
 		}
 	}
-	for _, daemon := range daemonSets {
+	for _, daemon := range snapshot.DaemonSets {
 		note(daemon.Shape)
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b *model.Shape) int { return strings.Compare(a.ID, b.ID) })
@@ -165,14 +166,19 @@ func (t *topology) tiesOf(shape *model.Shape, held []tie) []tie {
 }
 
 // residentTies are the ties of a pod that is already on a node.
-func (t *topology) residentTies(shape *model.Shape, terminating bool) []tie {
+//
+// As in kube-scheduler, spreads pass over terminating pods. Spreads over hosts
+// also pass over DaemonSet pods: being on every host, they add no skew.
+func (t *topology) residentTies(pod *model.Pod) []tie {
 	if len(t.groups) == 0 {
 		return nil
 	}
-	key := resident{shape.ID, terminating}
+	key := resident{pod.Shape.ID, pod.Terminating, pod.DaemonSet != ""}
 	ties, ok := t.residents[key]
 	if !ok {
-		ties = slices.DeleteFunc(t.tiesOf(shape, t.heldWhenBound[shape.ID]), func(t tie) bool { return terminating && t.group.skipsTerminating })
+		ties = slices.DeleteFunc(t.tiesOf(pod.Shape, t.heldWhenBound[key.shape]), func(t tie) bool {
+			return t.group.spreads && (key.terminating || key.daemon && t.group.partition == nil)
+		})
 		t.residents[key] = ties
 	}
 	return ties

@@ -81,3 +81,6 @@ type DaemonSet struct {
 	Name  string
 	Shape *Shape
 }
+
+// Pod returns the DaemonSet's pod for a node that does not have it yet.
+func (d DaemonSet) Pod() *Pod { return &Pod{Name: d.Name, Shape: d.Shape, DaemonSet: d.Name} }

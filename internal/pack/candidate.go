@@ -1,15 +1,18 @@
 package pack
 
 import (
+	"cmp"
 	"slices"
 
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
 )
 
 // candidate is an offer worth trying, with the best filling last found for it.
 type candidate struct {
 	index    int
 	offer    *fit.Offer
+	cost     float64
 	audience *audience
 	pattern  []part
 	// yield is the pattern's value per dollar, or an upper bound on it unless fresh.
@@ -22,9 +25,6 @@ type part struct {
 	count  int
 }
 
-// price is never zero, so that free capacity has a finite yield.
-func (c *candidate) price() float64 { return float64(c.offer.Price) + 1 }
-
 // audience is the cells that accept some offers, and so the pods that those offers could hold.
 type audience struct {
 	cells map[*fit.Cell]bool
@@ -35,7 +35,7 @@ type audience struct {
 
 // undominated drops each offer that the same pods accept as a cheaper one with
 // at least as much useful room. A few thousand offers come down to a few dozen.
-func (p *packer) undominated(weight int) []*candidate {
+func (p *packer) undominated(cost tariff, weight int) []*candidate {
 	market := p.fleet.Market
 	var cells []*fit.Cell
 	seen := map[*fit.Cell]bool{}
@@ -48,33 +48,50 @@ func (p *packer) undominated(weight int) []*candidate {
 		}
 	}
 
+	// A limit may shut one pool while another stays open, so no offer stands in for another pool's.
+	type audienceKey struct {
+		accepts string
+		pool    *model.Pool
+	}
 	var candidates []*candidate
-	audiences := map[string]*audience{}
+	audiences := map[audienceKey]*audience{}
 	accepts, useful := make([]byte, len(cells)), slices.Clone(total)
-	for i := range market.Offers {
-		offer := &market.Offers[i]
-		if offer.Pool.Weight != weight || offer.Offering.Unavailable || !markAccepting(accepts, cells, i) || !p.fleet.Headroom.Allows(offer) {
+	for _, c := range p.affordable(cost, weight) {
+		if !markAccepting(accepts, cells, c.index) {
 			continue
 		}
-		group := audiences[string(accepts)]
-		if group == nil {
-			group = &audience{cells: map[*fit.Cell]bool{}}
+		key := audienceKey{accepts: string(accepts)}
+		if len(c.offer.Pool.Limits) > 0 {
+			key.pool = c.offer.Pool
+		}
+		if c.audience = audiences[key]; c.audience == nil {
+			c.audience = &audience{cells: map[*fit.Cell]bool{}}
 			for j, cell := range cells {
-				group.cells[cell] = accepts[j] == 1
+				c.audience.cells[cell] = accepts[j] == 1
 			}
-			audiences[string(accepts)] = group
+			audiences[key] = c.audience
 		}
 		for d := range useful {
-			useful[d] = min(offer.Room[d], total[d])
+			useful[d] = min(c.offer.Room[d], total[d])
 		}
-		// Offers come cheapest first, so every earlier candidate costs no more.
-		if !slices.ContainsFunc(group.candidates, func(c *candidate) bool { return c.offer.Room.Covers(useful) }) {
-			c := &candidate{index: i, offer: offer, audience: group}
-			group.candidates = append(group.candidates, c)
+		if !slices.ContainsFunc(c.audience.candidates, func(cheaper *candidate) bool { return cheaper.offer.Room.Covers(useful) }) {
+			c.audience.candidates = append(c.audience.candidates, c)
 			candidates = append(candidates, c)
 		}
 	}
 	return candidates
+}
+
+// affordable lists the offers of one weight that can be had, cheapest first.
+func (p *packer) affordable(cost tariff, weight int) []*candidate {
+	var all []*candidate
+	for i := range p.fleet.Market.Tier(weight).All() {
+		if offer := &p.fleet.Market.Offers[i]; !offer.Offering.Unavailable && p.fleet.Headroom.Allows(offer) {
+			all = append(all, &candidate{index: i, offer: offer, cost: cost(offer)})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(a.cost, b.cost) })
+	return all
 }
 
 func markAccepting(accepts []byte, cells []*fit.Cell, offer int) (accepted bool) {

@@ -93,7 +93,7 @@ func (p *packer) fill(c *candidate) bool {
 			t.open = slices.DeleteFunc(t.open, func(other *bucket) bool { return other == b })
 		}
 	}
-	c.yield = t.value / c.price()
+	c.yield = t.value / c.cost
 	t.undo()
 	return len(c.pattern) > 0
 }

@@ -52,43 +52,15 @@ func (n *Node) Add(class *fit.Class, cell *fit.Cell, count int) {
 	n.Loads = append(n.Loads, Load{class, cell, count})
 }
 
-// Evict takes one pod of a class and cell off the newest node that has one,
-// and then shrinks or drops that node.
-func (f *Fleet) Evict(class *fit.Class, cell *fit.Cell) {
-	for i, node := range slices.Backward(f.Nodes) {
-		if !slices.ContainsFunc(node.Loads, func(l Load) bool { return l.Class == class && l.Cell == cell }) {
-			continue
-		}
-		node.Add(class, cell, -1)
-		node.Loads = slices.DeleteFunc(node.Loads, func(l Load) bool { return l.Count == 0 })
-		if len(node.Loads) > 0 {
-			f.Refit(node)
-		} else {
-			f.Headroom.Buy(f.OfferOf(node), -1)
-			f.Nodes = slices.Delete(f.Nodes, i, i+1)
-		}
-		return
-	}
-}
-
-// Refit changes a node to the best offer that holds its pods.
-func (f *Fleet) Refit(node *Node) { f.Retype(node, f.Replacement(node.Allowed, node.Used, node)) }
-
 // Replacement returns the best of the offers that holds a load and that the
-// limits allow in place of the given nodes, or -1. It never falls to a pool of
-// lower weight than theirs.
+// limits allow in place of the given nodes, or -1.
 func (f *Fleet) Replacement(offers fit.Set, load fit.Vector, nodes ...*Node) int {
-	weight := f.OfferOf(nodes[0]).Pool.Weight
 	for _, node := range nodes {
-		weight = max(weight, f.OfferOf(node).Pool.Weight)
 		f.Headroom.Buy(f.OfferOf(node), -1)
 	}
 	best := f.Market.Cheapest(offers, load, f.Headroom.Allows)
 	for _, node := range nodes {
 		f.Headroom.Buy(f.OfferOf(node), 1)
-	}
-	if best < 0 || f.Market.Offers[best].Pool.Weight < weight {
-		return -1
 	}
 	return best
 }

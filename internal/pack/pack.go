@@ -33,10 +33,8 @@ type Fleet struct {
 	Nodes    []*Node
 }
 
-// Pack buys nodes from pools of the given weight until the items are placed,
-// or the pools' limits allow no more.
-func (f *Fleet) Pack(items []*Item, weight int) {
-	p := newPacker(f, items, weight)
+func (f *Fleet) packBy(cost tariff, items []*Item, weight int) {
+	p := newPacker(f, cost, items, weight)
 	for p.revalue() {
 		for goal := p.valueLeft * revalueBelow; p.valueLeft > goal; {
 			best := p.bestPattern()
@@ -49,7 +47,7 @@ func (f *Fleet) Pack(items []*Item, weight int) {
 	}
 }
 
-// packer is the state of one Pack call.
+// packer is the state of one packing.
 type packer struct {
 	fleet *Fleet
 	// buckets are sorted in the order in which a node is first filled.
@@ -62,10 +60,10 @@ type packer struct {
 	trial     trial
 }
 
-func newPacker(fleet *Fleet, items []*Item, weight int) *packer {
+func newPacker(fleet *Fleet, cost tariff, items []*Item, weight int) *packer {
 	p := &packer{fleet: fleet, scarce: scarcestCaps(items)}
 	p.buckets = bucketsOf(items, p.scarce)
-	p.candidates = p.undominated(weight)
+	p.candidates = p.undominated(cost, weight)
 	return p
 }
 
@@ -109,6 +107,5 @@ func (p *packer) buy(c *candidate) bool {
 		drawn.bucket.dropSpent()
 	}
 	p.valueLeft -= p.trial.value
-	p.fleet.Refit(node)
 	return true
 }

@@ -8,9 +8,13 @@ import (
 // mergeWindow is how many of its neighbours in price a node is tried with.
 const mergeWindow = 24
 
-// Tidy merges nodes wherever one node holds the pods of two for no more money.
+// Tidy gives each node the cheapest offer of its weight, and merges nodes wherever
+// one node holds the pods of two for no more money.
 // A tie goes to the single node, which saves a disk and a set of DaemonSets.
 func (f *Fleet) Tidy() {
+	for _, node := range f.Nodes {
+		f.Retype(node, f.Replacement(node.Allowed.And(f.Market.Tier(f.OfferOf(node).Pool.Weight)), node.Used, node))
+	}
 	for merged := true; merged; {
 		slices.SortStableFunc(f.Nodes, func(a, b *Node) int { return cmp.Compare(f.OfferOf(a).Price, f.OfferOf(b).Price) })
 		var kept []*Node
@@ -28,14 +32,16 @@ func (f *Fleet) mergeIntoBest(node *Node, partners []*Node) bool {
 	var best *Node
 	bestOffer, bestSaving := -1, int64(-1)
 	for _, partner := range partners {
+		own, other := f.OfferOf(node), f.OfferOf(partner)
 		if !node.Tally.CanMerge(&partner.Tally) {
 			continue
 		}
-		offer := f.Replacement(node.Allowed.And(partner.Allowed), node.Used.Plus(partner.Used), node, partner)
+		offers := node.Allowed.And(partner.Allowed).And(f.Market.Tier(max(own.Pool.Weight, other.Pool.Weight)))
+		offer := f.Replacement(f.Market.UpTo(offers, own.Price+other.Price), node.Used.Plus(partner.Used), node, partner)
 		if offer < 0 {
 			continue
 		}
-		if saving := int64(f.OfferOf(node).Price + f.OfferOf(partner).Price - f.Market.Offers[offer].Price); saving > bestSaving {
+		if saving := int64(own.Price + other.Price - f.Market.Offers[offer].Price); saving > bestSaving {
 			best, bestOffer, bestSaving = partner, offer, saving
 		}
 	}

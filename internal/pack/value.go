@@ -94,7 +94,7 @@ func (p *packer) value(f *family) {
 				row[d] = min(p.supply(c, d)/needed, 1)
 			}
 		}
-		members, rows, prices = append(members, c), append(rows, row), append(prices, c.price())
+		members, rows, prices = append(members, c), append(rows, row), append(prices, c.cost)
 	}
 
 	worth := shadowPrices(rows, prices, len(total))
@@ -116,7 +116,7 @@ func (p *packer) value(f *family) {
 	}
 	for i, c := range members {
 		for d, share := range rows[i] {
-			c.yield += worth[d] * share / c.price()
+			c.yield += worth[d] * share / c.cost
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tenon.sh/tenon/internal/fit"
-	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/pack"
 )
 
@@ -32,23 +31,12 @@ func (p *planner) affordable(class *fit.Class, cell *fit.Cell) int {
 	})
 }
 
-// podsWithinLimits is the most pods of a class that the pool could still take, were its nodes packed perfectly.
-func (p *planner) podsWithinLimits(pool *model.Pool, class *fit.Class) int {
-	pods := int64(fit.Unbounded)
-	for name, left := range p.unspent[pool.Name] {
-		if amount := class.Shape.Requests[name]; amount > 0 {
-			pods = min(pods, left/amount)
-		}
-	}
-	return int(pods)
-}
-
 // bestChoice returns the admitted cell with the heaviest pool, then the lowest price, then the least load.
 func (p *planner) bestChoice(class *fit.Class, choices []choice) *choice {
 	var best *choice
 	for i := range choices {
 		c := &choices[i]
-		if c.offer >= 0 && len(p.unspent) > 0 {
+		if c.offer >= 0 && len(p.unspent)+len(p.quotas.most) > 0 {
 			if offer := &p.market.Offers[c.offer]; p.podsWithinLimits(offer.Pool, class) <= 0 || !p.fleet.Headroom.Allows(offer) {
 				c.offer, c.item = p.affordable(class, c.cell), nil
 			}
@@ -75,7 +63,7 @@ func (p *planner) seatOnNewNodes(c *cohort, choices []choice) bool {
 	switch {
 	case best == nil:
 		// At a limit on the number of nodes, a larger one may still be allowed.
-		return p.seatOnPlanned(c, true)
+		return p.number > 0 && p.seatOnPlanned(c, true)
 	case follows || p.awaited(c.class):
 		return p.seatAlone(c, best)
 	default:
@@ -89,13 +77,14 @@ func (p *planner) setAside(c *cohort, chosen *choice) {
 	pool := p.market.Offers[chosen.offer].Pool
 	if chosen.item == nil {
 		chosen.item = &pack.Item{Class: c.class, Cell: chosen.cell}
-		p.items[pool.Weight] = append(p.items[pool.Weight], chosen.item)
+		p.items[pool] = append(p.items[pool], chosen.item)
 	}
 	count := min(c.step(), p.podsWithinLimits(pool, c.class))
 	chosen.item.Left += count
+	p.sent[pool] += count
 	p.load[chosen.cell] += max(c.shape.Requests[corev1.ResourceCPU], 1) * int64(count)
 	for name := range p.unspent[pool.Name] {
 		p.unspent[pool.Name][name] -= c.shape.Requests[name] * int64(count)
 	}
-	p.record(seat{cohort: c, class: c.class, cell: chosen.cell, item: chosen.item}, count)
+	c.seat(c.class, chosen.cell.Site, count)
 }

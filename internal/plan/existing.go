@@ -109,16 +109,11 @@ func (c *cohort) admittedOn(host *fit.Host) int {
 	if !c.required.AdmittedAt(host.Site) {
 		return 0
 	}
-	return min(c.step(), host.Tally.Admits(c.required))
+	return min(c.step(), host.Admits(c.required))
 }
 
 func (p *planner) seatOn(host *fit.Host, c *cohort, count int) {
-	p.moveOnto(host, c, count)
-	p.record(seat{cohort: c, class: c.required, host: host}, count)
-}
-
-// moveOnto accounts for pods on a host; a negative count takes them off.
-func (p *planner) moveOnto(host *fit.Host, c *cohort, count int) {
+	c.seat(c.required, host.Site, count)
 	host.Room.Add(c.required.Demand, -count)
 	host.Tally.Add(c.required, count)
 	if p.onHosts[host] == nil {

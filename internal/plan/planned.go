@@ -26,7 +26,7 @@ func (p *planner) seatAlone(c *cohort, chosen *choice) bool {
 		p.followers[group]--
 	}
 	p.fleet.Open(chosen.offer).Add(c.class, chosen.cell, 1)
-	p.record(seat{cohort: c, class: c.class, cell: chosen.cell}, 1)
+	c.seat(c.class, chosen.cell.Site, 1)
 	return true
 }
 
@@ -63,7 +63,7 @@ func (p *planner) seatOnPlanned(c *cohort, grow bool) bool {
 	}
 	p.fleet.Retype(best.node, best.offer)
 	best.node.Add(c.class, best.cell, 1)
-	p.record(seat{cohort: c, class: c.class, cell: best.cell}, 1)
+	c.seat(c.class, best.cell.Site, 1)
 	return true
 }
 

@@ -202,3 +202,25 @@ func TestAPlanIsNotBoughtTwice(t *testing.T) {
 		return nil
 	})
 }
+
+func TestALimitedPoolOverflowsIntoItsUnlimitedTwin(t *testing.T) {
+	forEachWorld(t, func(w world, _ *plan.Plan, d dice) error {
+		// Where the first pod of an affinity goes decides the others' fate, limits or none.
+		w.Pods = slices.DeleteFunc(w.Pods, func(pod *corev1.Pod) bool {
+			return pod.Spec.Affinity.PodAffinity != nil || pod.Spec.Affinity.PodAntiAffinity != nil
+		})
+		open := w.NodePools[0]
+		open.Spec.Weight, open.Spec.Limits, w.NodePools = nil, nil, w.NodePools[:1]
+		if alone := plan.Provision(w.snapshot(t), plan.Options{}); len(alone.Unschedulable) > 0 {
+			return nil
+		}
+		limited := open.DeepCopy()
+		limited.Name, limited.Spec.Weight = "limited", new(int32(50))
+		limited.Spec.Limits = pick(d, model.Resources{"cpu": 6000}, model.Resources{"nodes": 2}).List()
+		w.NodePools = append(w.NodePools, limited)
+		if both := plan.Provision(w.snapshot(t), plan.Options{}); len(both.Unschedulable) > 0 {
+			return fmt.Errorf("with a limited twin:\n%s", transcript(both))
+		}
+		return nil
+	})
+}

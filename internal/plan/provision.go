@@ -9,55 +9,68 @@ import (
 	"tenon.sh/tenon/internal/pack"
 )
 
-// maxRounds bounds the work of a plan. Only limits and host affinity need more than one round.
-const maxRounds = 32
+// rounds is how often pods that still wait are tried again, on what the earlier rounds bought or left of the limits.
+const rounds = 3
 
 // Provision finds a place for each pending pod: on a node that exists or is on
 // its way if there is room, else on the cheapest set of new nodes.
+//
+// A pod that a limit leaves out cannot just be dropped, since a spread or an
+// affinity may have counted on it. So the plan is made again, with fewer pods
+// sent to that pool, until all that are sent get a node.
 func Provision(snapshot *model.Snapshot, options Options) *Plan {
 	if len(snapshot.Pending) == 0 {
 		return &Plan{}
 	}
-	p := newPlanner(snapshot, options)
+	for quotas := newQuotas(); ; quotas.attempts++ {
+		if p := newPlanner(snapshot, options, quotas); p.run() {
+			return p.result()
+		}
+	}
+}
 
+// run reports false if it had to lower a quota.
+func (p *planner) run() bool {
 	// 1. Pods return to the nodes that earlier plans bought for them.
 	p.honourEarlierPlans()
 
-	for range maxRounds {
+	for number := range rounds {
 		before := p.waiting()
 		// 2. The others take spare room, or are given a domain in which to get a new node.
-		p.seatAll()
+		p.seatAll(number)
 		// 3. Those are packed onto new nodes, heaviest pools first.
-		p.packItems()
-		// 4. Pods that a limit left out give up their seats, and so do those that leaned on them.
-		p.releaseUnpacked()
-		if left := p.waiting(); left == 0 || left >= before {
+		if p.packItems(); p.lowerQuotas() {
+			return false
+		}
+		if left := p.waiting(); left == 0 || left == before {
 			break
 		}
 	}
 
-	// 5. Nodes are merged where that costs nothing.
+	// 4. Nodes are merged where that costs nothing.
 	p.fleet.Tidy()
-	return p.result()
+	return true
 }
 
-// planner is the state of one Provision call. It deals in counts; pods are
+// planner is the state of one attempt at a plan. It deals in counts; pods are
 // named only in the result.
 type planner struct {
 	market  *fit.Market
 	fleet   *pack.Fleet
 	cohorts []*cohort
+	quotas  *quotas
 	// onHosts counts the pods seated on each existing node.
 	onHosts map[*fit.Host]map[*cohort]int
-	// seats lists the pods that count in some domain, in an order in which kube-scheduler could bind them.
-	seats []seat
 	round
 }
 
 // round is what has been set aside for the next packing.
 type round struct {
-	items map[int][]*pack.Item // by pool weight
-	// unspent is the headroom less the requests of the items: a cheap way to stop at a limit.
+	number int
+	// items are kept by the pool that they were sent to; the packer may use another of its weight.
+	items map[*model.Pool][]*pack.Item
+	sent  map[*model.Pool]int
+	// unspent is the headroom less the requests of the items.
 	unspent fit.Headroom
 	// load is the CPU sent to each cell, to keep zones even.
 	load map[*fit.Cell]int64
@@ -65,7 +78,7 @@ type round struct {
 	followers map[*fit.Group]int
 }
 
-func newPlanner(snapshot *model.Snapshot, options Options) *planner {
+func newPlanner(snapshot *model.Snapshot, options Options, quotas *quotas) *planner {
 	cohorts := cohortsOf(snapshot.Pending)
 	shapes := make([]*model.Shape, len(cohorts))
 	for i, c := range cohorts {
@@ -84,6 +97,7 @@ func newPlanner(snapshot *model.Snapshot, options Options) *planner {
 		market:  market,
 		fleet:   &pack.Fleet{Market: market, Headroom: fit.HeadroomOf(snapshot.Pools, snapshot.Nodes)},
 		cohorts: cohorts,
+		quotas:  quotas,
 		onHosts: map[*fit.Host]map[*cohort]int{},
 	}
 }
@@ -96,21 +110,14 @@ func (p *planner) waiting() int {
 	return waiting
 }
 
-// sweep offers each cohort a turn until none can use it: one pod's seat can open another's.
-func (p *planner) sweep(turn func(*cohort)) {
-	for progress := true; progress; {
-		progress = false
-		for _, c := range p.cohorts {
-			if before := c.waiting; before > 0 {
-				turn(c)
-				progress = progress || c.waiting < before
-			}
+func (p *planner) packItems() {
+	byWeight := map[int][]*pack.Item{}
+	for _, pool := range p.market.Pools {
+		if items := p.items[pool]; len(items) > 0 {
+			byWeight[pool.Weight] = append(byWeight[pool.Weight], items...)
 		}
 	}
-}
-
-func (p *planner) packItems() {
-	for _, weight := range slices.Backward(slices.Sorted(maps.Keys(p.items))) {
-		p.fleet.Pack(p.items[weight], weight)
+	for _, weight := range slices.Backward(slices.Sorted(maps.Keys(byWeight))) {
+		p.fleet.Pack(byWeight[weight], weight)
 	}
 }

@@ -1,46 +1,26 @@
 package plan
 
 import (
-	"slices"
-
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/pack"
 )
 
-// seat is where one pod is to run: on a host, or on some new node in a cell.
-type seat struct {
-	cohort *cohort
-	class  *fit.Class
-	host   *fit.Host
-	cell   *fit.Cell
-	// item is set until the pod has been packed.
-	item *pack.Item
-}
-
-func (s seat) site() *fit.Site {
-	if s.host != nil {
-		return s.host.Site
-	}
-	return s.cell.Site
-}
-
-// record notes that pods have taken a seat.
-func (p *planner) record(s seat, count int) {
-	s.class.Count(s.site(), count)
-	if s.class.Sited() {
-		for range count {
-			p.seats = append(p.seats, s)
-		}
-	}
-	if s.cohort.waiting -= count; s.cohort.waiting == 0 {
-		s.cohort.releaseHolds()
+// seat records that some of the cohort's pods are to run at a site.
+func (c *cohort) seat(class *fit.Class, site *fit.Site, count int) {
+	class.Count(site, count)
+	if c.waiting -= count; c.waiting == 0 {
+		c.releaseHolds()
 	}
 }
 
 // seatAll seats every pod that can be seated. Preferences are given up one at
 // a time, and only once nothing else can move.
-func (p *planner) seatAll() {
-	p.round = round{items: map[int][]*pack.Item{}, unspent: p.fleet.Headroom.Clone(), load: map[*fit.Cell]int64{}, followers: map[*fit.Group]int{}}
+func (p *planner) seatAll(number int) {
+	p.round = round{
+		number: number, items: map[*model.Pool][]*pack.Item{}, sent: map[*model.Pool]int{},
+		unspent: p.fleet.Headroom.Clone(), load: map[*fit.Cell]int64{}, followers: map[*fit.Group]int{},
+	}
 	for _, c := range p.cohorts {
 		for _, group := range c.class.Follows() {
 			p.followers[group] += c.waiting
@@ -71,60 +51,15 @@ func (p *planner) seatCohort(c *cohort) {
 	}
 }
 
-// releaseUnpacked returns to the queue the pods that got no node. A spread or
-// an affinity may have counted on them, so all seats are then checked again.
-func (p *planner) releaseUnpacked() {
-	unpacked := map[*pack.Item]int{}
-	for _, items := range p.items {
-		for _, item := range items {
-			if item.Left > 0 {
-				unpacked[item] = item.Left
+// sweep offers each cohort a turn until none can use it: one pod's seat can open another's.
+func (p *planner) sweep(turn func(*cohort)) {
+	for progress := true; progress; {
+		progress = false
+		for _, c := range p.cohorts {
+			if before := c.waiting; before > 0 {
+				turn(c)
+				progress = progress || c.waiting < before
 			}
-		}
-	}
-	if len(unpacked) == 0 {
-		return
-	}
-	byShape := p.cohortsByShape()
-	for item, count := range unpacked {
-		item.Class.Count(item.Cell.Site, -count)
-		byShape[item.Class.Shape.ID].waiting += count
-	}
-	var kept []seat
-	for _, s := range slices.Backward(p.seats) {
-		if unpacked[s.item] > 0 {
-			unpacked[s.item]--
-		} else {
-			kept = append(kept, s)
-		}
-	}
-	slices.Reverse(kept)
-	p.replay(kept)
-}
-
-// replay binds the seats again as kube-scheduler would, and gives up those that it would refuse.
-func (p *planner) replay(seats []seat) {
-	for _, s := range seats {
-		s.class.Count(s.site(), -1)
-	}
-	p.seats = nil
-	for bound := -1; bound < len(p.seats); {
-		bound = len(p.seats)
-		seats = slices.DeleteFunc(seats, func(s seat) bool {
-			if !s.class.AdmittedAt(s.site()) {
-				return false
-			}
-			s.class.Count(s.site(), 1)
-			p.seats = append(p.seats, s)
-			return true
-		})
-	}
-	for _, s := range seats {
-		s.cohort.waiting++
-		if s.host != nil {
-			p.moveOnto(s.host, s.cohort, -1)
-		} else {
-			p.fleet.Evict(s.class, s.cell)
 		}
 	}
 }

@@ -20,9 +20,10 @@ import (
 	"tenon.sh/tenon/internal/state"
 )
 
-// watchPatience is how long a stored claim may go unseen before the API server
-// is asked: a watch that lists again skips a claim that came and went meanwhile.
-const watchPatience = 30 * time.Second
+// watchPatience is how long a claim may go unseen before the API server is asked.
+// A watch that lists again skips a claim that came and went meanwhile, and one
+// that could not be stored for so long may no longer be wanted.
+const watchPatience = 90 * time.Second // longer than the API server works on a request
 
 // launch is a planned node and the claim that asks for it.
 type launch struct {
@@ -100,10 +101,10 @@ func (r *Reconciler) settleAssumptions(ctx context.Context) error {
 	var errs []error
 	for _, assumed := range r.Cluster.Assumptions() {
 		switch {
-		case !assumed.Confirmed:
-			errs = append(errs, r.create(ctx, assumed.Claim))
 		case r.Clock.Since(assumed.Since) > watchPatience:
 			errs = append(errs, r.lookUp(ctx, assumed.Claim.Name))
+		case !assumed.Confirmed:
+			errs = append(errs, r.create(ctx, assumed.Claim))
 		}
 	}
 	return errors.Join(errs...)

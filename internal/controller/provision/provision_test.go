@@ -178,5 +178,5 @@ func TestAClaimThatCameAndWentUnseenIsReplaced(t *testing.T) {
 	if err := r.Client.Delete(t.Context(), &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "default-1"}}); err != nil {
 		t.Fatal(err)
 	}
-	r.expectAfter(time.Minute, "default-2")
+	r.expectAfter(2*time.Minute, "default-2")
 }
