@@ -13,8 +13,10 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -104,15 +106,24 @@ func parseEntries[E any](field string, entries []json.RawMessage, convert func(*
 		return nil, fmt.Errorf("has %d instance types; want 1 to %d", len(entries), MaxTypes)
 	}
 	types := make([]*model.InstanceType, len(entries))
+	errs := make([]error, len(entries))
+	var workers sync.WaitGroup
+	for first, stride := 0, runtime.GOMAXPROCS(0); first < stride; first++ {
+		workers.Go(func() {
+			for i := first; i < len(entries); i += stride {
+				var entry E
+				if errs[i] = decode(entries[i], &entry); errs[i] == nil {
+					types[i], errs[i] = convert(&entry)
+				}
+			}
+		})
+	}
+	workers.Wait()
+
 	seen := make(map[string]int, len(entries))
 	for i, text := range entries {
-		var entry E
-		err := decode(text, &entry)
-		if err == nil {
-			types[i], err = convert(&entry)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s[%d]%s: %w", field, i, nameOf(text), err)
+		if errs[i] != nil {
+			return nil, fmt.Errorf("%s[%d]%s: %w", field, i, nameOf(text), errs[i])
 		}
 		if first, repeated := seen[types[i].Name]; repeated {
 			return nil, fmt.Errorf("%s[%d]%s: name: already used by entry %d", field, i, nameOf(text), first)
@@ -142,16 +153,16 @@ func checkValue(field, value string) error {
 }
 
 // labelChecker validates labels, each distinct one once: a catalog repeats them thousands of times.
-type labelChecker map[[2]string]bool
+type labelChecker struct{ valid sync.Map }
 
-func (valid labelChecker) check(field, key, value string) error {
-	if valid[[2]string{key, value}] {
+func (c *labelChecker) check(field, key, value string) error {
+	if _, known := c.valid.Load([2]string{key, value}); known {
 		return nil
 	}
 	if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(problems) > 0 {
 		return fmt.Errorf("%s: %.80q with the value %.80q is not a valid label: %s", field, key, value, problems[0])
 	}
-	valid[[2]string{key, value}] = true
+	c.valid.Store([2]string{key, value}, nil)
 	return nil
 }
 
@@ -171,11 +182,7 @@ type quantities map[corev1.ResourceName]json.RawMessage
 func (q quantities) parse(field string, required ...corev1.ResourceName) (model.Resources, error) {
 	amounts := make(model.Resources, len(q))
 	for _, name := range slices.Sorted(maps.Keys(q)) {
-		var text string
-		if json.Unmarshal(q[name], &text) != nil {
-			text = string(q[name])
-		}
-		amount, err := parseAmount(name, text)
+		amount, err := parseAmount(name, strings.Trim(string(q[name]), `"`))
 		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w", field, name, err)
 		}

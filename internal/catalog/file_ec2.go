@@ -33,7 +33,7 @@ func parseEC2File(text []byte) ([]*model.InstanceType, error) {
 	if err := file.checkPlaces(); err != nil {
 		return nil, err
 	}
-	sold, labels := newMarket(file.Region, file.Zones), labelChecker{}
+	sold, labels := newMarket(file.Region, file.Zones), &labelChecker{}
 	return parseEntries("instanceTypes", file.InstanceTypes, func(entry *ec2Entry) (*model.InstanceType, error) {
 		return entry.convert(sold, labels)
 	})
@@ -59,7 +59,7 @@ func (f *ec2File) checkPlaces() error {
 	return nil
 }
 
-func (e *ec2Entry) convert(sold market, labels labelChecker) (*model.InstanceType, error) {
+func (e *ec2Entry) convert(sold market, labels *labelChecker) (*model.InstanceType, error) {
 	if err := checkValue("name", e.Name); err != nil {
 		return nil, err
 	}

@@ -33,11 +33,11 @@ func parseKWOKFile(text []byte) ([]*model.InstanceType, error) {
 	if err := decode(text, &entries); err != nil {
 		return nil, err
 	}
-	labels := labelChecker{}
+	labels := &labelChecker{}
 	return parseEntries("", entries, func(entry *kwokEntry) (*model.InstanceType, error) { return entry.convert(labels) })
 }
 
-func (e *kwokEntry) convert(labels labelChecker) (*model.InstanceType, error) {
+func (e *kwokEntry) convert(labels *labelChecker) (*model.InstanceType, error) {
 	if err := checkValue("name", e.Name); err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (e *kwokEntry) convert(labels labelChecker) (*model.InstanceType, error) {
 }
 
 // expand returns one offering for each combination of the values that o allows.
-func (o *kwokOffering) expand(sets []map[string]string, labels labelChecker) ([]model.Offering, error) {
+func (o *kwokOffering) expand(sets []map[string]string, labels *labelChecker) ([]model.Offering, error) {
 	price, err := parsePrice("Price", o.Price)
 	if err != nil {
 		return nil, err
@@ -120,7 +120,7 @@ func (o *kwokOffering) expand(sets []map[string]string, labels labelChecker) ([]
 }
 
 // multiply returns a copy of each label set for each of the requirement's values.
-func multiply(sets []map[string]string, labels labelChecker, field string, r model.Requirement) ([]map[string]string, error) {
+func multiply(sets []map[string]string, labels *labelChecker, field string, r model.Requirement) ([]map[string]string, error) {
 	if len(sets)*len(r.Values) > MaxOfferings {
 		return nil, fmt.Errorf("%s: makes more offerings than the limit of %d", field, MaxOfferings)
 	}
