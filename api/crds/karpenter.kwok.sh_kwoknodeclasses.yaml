@@ -45,8 +45,9 @@ spec:
             description: KWOKNodeClassSpec describes how simulated nodes behave.
             properties:
               nodeRegistrationDelay:
-                description: The wait between a launch and the Node's appearance,
-                  such as 30s.
+                description: |-
+                  The wait between a launch and the Node's appearance, in the units s, m and
+                  h (such as 30s).
                 pattern: ^([0-9]+[smh])+$
                 type: string
             type: object

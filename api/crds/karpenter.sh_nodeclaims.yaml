@@ -82,8 +82,9 @@ spec:
             properties:
               expireAfter:
                 default: 720h
-                description: The age at which the node is replaced, such as 720h,
-                  or Never.
+                description: |-
+                  The age at which the node is replaced, in the units s, m and h (such as
+                  720h), or Never.
                 pattern: ^(([0-9]+[smh])+|Never)$
                 type: string
               nodeClassRef:
@@ -284,8 +285,9 @@ spec:
                 type: array
               terminationGracePeriod:
                 description: |-
-                  The longest that a drain may take, such as 48h. Pods are deleted in time
-                  to meet it, whatever protects them. Without it a drain has no deadline.
+                  The longest that a drain may take, in the units s, m and h (such as 48h).
+                  Pods are deleted in time to meet it, whatever protects them. Without it a
+                  drain has no deadline.
                 pattern: ^([0-9]+[smh])+$
                 type: string
             required:

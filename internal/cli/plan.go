@@ -110,6 +110,9 @@ func (o planFlags) compute(stdin io.Reader) planOutcome {
 	if err != nil {
 		return planOutcome{notes: cluster.notes, err: err}
 	}
+	if len(snapshot.Pending) == 0 {
+		cluster.noteScaledToZero()
+	}
 	result := plan.Provision(snapshot, o.planner)
 	return planOutcome{plan: result, notes: append(cluster.notes, priceNotes(result)...)}
 }

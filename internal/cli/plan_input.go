@@ -70,7 +70,8 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 		if !ok {
 			continue
 		}
-		if _, err := c.instanceTypes(pool.Spec.Template.Spec.NodeClassRef); err != nil {
+		types, err := c.instanceTypes(pool.Spec.Template.Spec.NodeClassRef)
+		if err != nil {
 			placed := document.Errorf("spec.template.spec.nodeClassRef", "%v", err)
 			if !errors.Is(err, catalog.ErrUnknownKind) {
 				return nil, placed
@@ -83,6 +84,7 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 			return nil, document.Errorf(field, "%s", problem)
 		}
 		served = append(served, pool)
+		c.noteIdleSettings(pool, types)
 		if !ingest.Launches(pool) {
 			c.note("NodePool %s launches no nodes for pods, since it has replicas or is being deleted", pool.Name)
 		}

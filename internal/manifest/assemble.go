@@ -47,6 +47,9 @@ func (in *Input) addOnce(documents []*Document) error {
 			return d.errorAt(finding{"metadata.name", fmt.Sprintf("the %s on line %d has the same name; rename or remove one", d.Kind, earlier.Source.Line)})
 		default:
 			remarks.add(d, finding{text: fmt.Sprintf("replaces the one at %s:%d", earlier.Source.File, earlier.Source.Line)})
+			if d.live = earlier.live; d.live == nil && earlier.Object.GetUID() != "" {
+				d.live = earlier
+			}
 			in.Documents[place] = d
 		}
 	}

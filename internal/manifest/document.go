@@ -40,6 +40,9 @@ type Document struct {
 	JSON []byte
 	// Object is the checked object with its defaults, or nil for a kind that is not read.
 	Object client.Object
+
+	// live is the object as a cluster holds it, if a file with that came earlier.
+	live *Document
 }
 
 // GroupVersionKind returns the document's type.

@@ -66,6 +66,8 @@ func (in inspector) fields(entries map[string]any, t reflect.Type, path *field.P
 			continue
 		}
 		switch meant := nearest(key, slices.Sorted(maps.Keys(known))); {
+		case meant == "" && !in.stored && homeOf(key, path) != "":
+			in.refuse(path.Child(key), "unknown field here; it belongs %s, so check the indentation", homeOf(key, path))
 		case meant == "" || in.stored:
 			in.remark(path.Child(key), "unknown field, ignored; check its spelling and indentation")
 		case changesPlan(path.Child(meant)):
@@ -74,6 +76,35 @@ func (in inspector) fields(entries map[string]any, t reflect.Type, path *field.P
 			in.remark(path.Child(key), "unknown field, ignored; did you mean %s?", meant)
 		}
 	}
+}
+
+// homeOf says where a field that changes the plan belongs, given that parent has
+// no such field. It returns "" for any other key.
+func homeOf(key string, parent *field.Path) string {
+	switch key {
+	case "requests":
+		return "under a container's resources"
+	case "limits":
+		return "under a container's resources, or in a NodePool's spec"
+	case "cpu", "memory":
+		return "under requests or limits"
+	case "resources":
+		return "in a container"
+	case "containers", "initContainers", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints":
+		return "in the pod's spec (a workload's spec.template.spec)"
+	case "nodeAffinity", "podAffinity", "podAntiAffinity":
+		return "under the pod's affinity"
+	case requiredField, preferredField:
+		return "under nodeAffinity, podAffinity or podAntiAffinity"
+	case "requirements", "taints", "startupTaints":
+		return "in a NodePool's spec.template.spec"
+	case "replicas", "parallelism", "completions":
+		// In spec itself, the kind has no such number and the plan is right without it.
+		if pathText(parent) != "spec" {
+			return "in the workload's own spec"
+		}
+	}
+	return ""
 }
 
 // changesPlan reports whether a plan made without the field would be a wrong one.

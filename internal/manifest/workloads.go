@@ -30,7 +30,14 @@ type demand struct {
 
 // addWorkloads adds the pods that controllers want beyond those in the input.
 func (in *Input) addWorkloads(maxPods int) error {
-	demands := in.demands()
+	controllers := make(map[identity]*Document, len(in.Documents))
+	for _, d := range in.Documents {
+		if d.Object != nil {
+			controllers[d.identity()] = d
+		}
+	}
+	in.dropOutdatedPods(controllers)
+	demands := in.demands(controllers)
 	total := len(in.Objects.Pods)
 	if total > maxPods {
 		return fmt.Errorf("the input has %d pods, over the limit of %d; plan a part at a time", total, maxPods)
@@ -68,13 +75,7 @@ func (d demand) claimNames(taken map[types.NamespacedName]bool) []string {
 	return names
 }
 
-func (in *Input) demands() []demand {
-	controllers := make(map[identity]*Document, len(in.Documents))
-	for _, d := range in.Documents {
-		if d.Object != nil {
-			controllers[d.identity()] = d
-		}
-	}
+func (in *Input) demands(controllers map[identity]*Document) []demand {
 	present := map[identity]int{}
 	for _, pod := range in.Objects.Pods {
 		if owner, ok := controllerOf(pod, controllers); ok && fillsReplica(pod, owner.kind) {

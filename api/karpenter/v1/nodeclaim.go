@@ -57,14 +57,16 @@ type NodeClaimSpec struct {
 	// +kubebuilder:validation:items:XValidation:rule="size(self.key) > 0",message="key must not be empty"
 	StartupTaints []corev1.Taint `json:"startupTaints,omitzero"`
 
-	// The age at which the node is replaced, such as 720h, or Never.
+	// The age at which the node is replaced, in the units s, m and h (such as
+	// 720h), or Never.
 	// +optional
 	// +kubebuilder:default="720h"
 	// +kubebuilder:validation:Pattern=`^(([0-9]+[smh])+|Never)$`
 	ExpireAfter Duration `json:"expireAfter,omitempty"`
 
-	// The longest that a drain may take, such as 48h. Pods are deleted in time
-	// to meet it, whatever protects them. Without it a drain has no deadline.
+	// The longest that a drain may take, in the units s, m and h (such as 48h).
+	// Pods are deleted in time to meet it, whatever protects them. Without it a
+	// drain has no deadline.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^([0-9]+[smh])+$`
 	TerminationGracePeriod Duration `json:"terminationGracePeriod,omitempty"`

@@ -30,7 +30,8 @@ type KWOKNodeClass struct {
 
 // KWOKNodeClassSpec describes how simulated nodes behave.
 type KWOKNodeClassSpec struct {
-	// The wait between a launch and the Node's appearance, such as 30s.
+	// The wait between a launch and the Node's appearance, in the units s, m and
+	// h (such as 30s).
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]+[smh])+$`

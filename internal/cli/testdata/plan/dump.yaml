@@ -16,6 +16,7 @@ items:
       ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-7c5d, controller: true}]
     spec:
       nodeName: node-1
+      nodeSelector: {topology.kubernetes.io/zone: zone-a}
       containers: [{name: main, resources: {requests: {cpu: 1500m, memory: 2Gi}}}]
   - apiVersion: v1
     kind: Pod

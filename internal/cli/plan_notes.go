@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+)
+
+// noteIdleSettings tells of what a pool says to no effect, which is most often a slip.
+func (c *offlineCluster) noteIdleSettings(pool *karpv1.NodePool, types []*model.InstanceType) {
+	for _, requirement := range model.RequirementsOf(pool.Spec.Template.Spec.Requirements) {
+		if requirement.MinValues > 0 {
+			c.note("NodePool %s: minValues on %s is not honoured yet", pool.Name, requirement.Key)
+		}
+		if model.CanonicalLabel(requirement.Key) != corev1.LabelInstanceTypeStable {
+			continue
+		}
+		for _, name := range requirement.Values {
+			if !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.Name == name }) {
+				c.note("NodePool %s: the catalog has no instance type %q; check its spelling", pool.Name, name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(pool.Spec.Limits)) {
+		if name != model.ResourceNodes && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.Capacity[name] > 0 }) {
+			c.note("NodePool %s: no instance type has the resource %q, so its limit bounds nothing; check its spelling", pool.Name, name)
+		}
+	}
+}
+
+// noteScaledToZero explains a plan with no pods. Old ReplicaSets of a Deployment always have none.
+func (c *offlineCluster) noteScaledToZero() {
+	var idle []string
+	for _, document := range c.input.Documents {
+		var replicas *int32
+		switch o := document.Object.(type) {
+		case *appsv1.Deployment:
+			replicas = o.Spec.Replicas
+		case *appsv1.StatefulSet:
+			replicas = o.Spec.Replicas
+		case *appsv1.ReplicaSet:
+			if len(o.OwnerReferences) == 0 {
+				replicas = o.Spec.Replicas
+			}
+		}
+		if replicas != nil && *replicas == 0 {
+			idle = append(idle, document.Kind+" "+document.Namespace+"/"+document.Name)
+		}
+	}
+	if len(idle) > 0 {
+		c.note("replicas is 0 in %s, so no pods are planned there", lifecycle.NameSome(idle))
+	}
+}
