@@ -44,6 +44,7 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
+	addCompletionCommand(root)
 
 	// Cobra refuses unknown commands, flags and arguments before this hook runs.
 	started := false
@@ -66,9 +67,28 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tenon",
 		Short:         "A Kubernetes node autoscaler that packs by price",
+		Version:       versionAndPlatform(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate("tenon {{.Version}}\n")
 	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newVersionCommand())
 	return root
+}
+
+// addCompletionCommand adds cobra's own, which keeps the output that root has now.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			// Cobra checks the arguments only of a command that can run.
+			command.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			command.Args = func(_ *cobra.Command, args []string) error {
+				if len(args) > 0 {
+					return fmt.Errorf("the shell %q is not known: use bash, fish, powershell or zsh", args[0])
+				}
+				return nil
+			}
+		}
+	}
 }

@@ -53,6 +53,7 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 		},
 	}
 	flags.declare(command.Flags())
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("cloud", cobra.FixedCompletions([]string{cloudSim}, cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 

@@ -146,7 +146,7 @@ func (r *Reconciler) delete(ctx context.Context, claim *karpv1.NodeClaim, why ev
 	}
 	claim.DeletionTimestamp = new(metav1.NewTime(r.Clock.Now()))
 	r.Recorder.Publish(claim, why)
-	r.Log.Info("deleted NodeClaim", "nodeclaim", claim.Name, "reason", why.Reason, "message", why.Message)
+	r.Log.Info("deleted NodeClaim", "nodeclaim", claim.Name, "reason", why.Reason, "detail", why.Message)
 	return nil
 }
 

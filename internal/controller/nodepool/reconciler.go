@@ -100,7 +100,7 @@ func (r *Reconciler) tellOfFaults(stored, pool *karpv1.NodePool) {
 			continue
 		}
 		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: conditionType, Message: after.Message})
-		r.Log.Warn("NodePool is not ready", "nodepool", pool.Name, "reason", after.Reason, "message", after.Message)
+		r.Log.Warn("NodePool is not ready", "nodepool", pool.Name, "reason", after.Reason, "detail", after.Message)
 	}
 }
 
