@@ -15,12 +15,24 @@ import (
 	"tenon.sh/tenon/internal/taint"
 )
 
+// budgetQuiet is long because one budget may keep a great many nodes for hours.
+const budgetQuiet = 15 * time.Minute
+
 // chooseEmpty writes a record on as many of a pool's empty nodes as its budgets
 // allow, and returns their claims. wake is when the next empty node comes due.
 func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.NodePool, ask *inquiry) (chosen []*karpv1.NodeClaim, wake time.Time, err error) {
 	candidates, wake, err := r.emptyCandidates(ctx, view, pool)
-	if err != nil || len(candidates) == 0 || r.budgetLeft(pool, view.census(view.claimsByPool[pool.Name])) == 0 {
+	if err != nil || len(candidates) == 0 {
 		return nil, wake, err
+	}
+	if census := view.census(view.claimsByPool[pool.Name]); r.budgetLeft(pool, census) == 0 {
+		blocked := event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node is empty but stays, because " + spentBudget(pool, census, r.Clock.Now())}
+		for _, claim := range view.claimsByPool[pool.Name] {
+			if candidates.Has(claim.Name) {
+				r.tell(claim, view.nodeOf(claim), blocked)
+			}
+		}
+		return nil, wake, nil
 	}
 	needed, err := ask.needed()
 	if candidates = candidates.Difference(needed); err != nil || len(candidates) == 0 {
@@ -99,6 +111,23 @@ func (r *Reconciler) budgetLeft(pool *karpv1.NodePool, census lifecycle.PoolCens
 		r.Recorder.Publish(pool, event.Event{Reason: "DisruptionBlocked", Quiet: time.Minute, Message: "A budget allows no disruption for the reason Empty"})
 	}
 	return allowance.Left
+}
+
+// spentBudget names the first budget that lets no more empty nodes go. It gives
+// no count of nodes, which would make a new event of every change.
+func spentBudget(pool *karpv1.NodePool, census lifecycle.PoolCensus, now time.Time) string {
+	for i, budget := range pool.Spec.Disruption.Budgets {
+		name := fmt.Sprintf("budgets[%d] (nodes: %s) of NodePool %s", i, budget.Nodes, pool.Name)
+		switch allowance, err := lifecycle.AllowedDisruptions([]karpv1.Budget{budget}, karpv1.DisruptionReasonEmpty, census, now); {
+		case err != nil:
+			return name + " cannot be read"
+		case allowance.Limit == 0:
+			return name + " lets no node go"
+		case allowance.Left == 0:
+			return name + " is used up by nodes that are leaving or not Ready"
+		}
+	}
+	return "the budgets of NodePool " + pool.Name + " let no node go"
 }
 
 // livePool reads a pool and its claims, oldest first, from the API server.

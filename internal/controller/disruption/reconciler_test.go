@@ -370,3 +370,11 @@ func TestPodsAreToldWhatTheirAnnotationMeans(t *testing.T) {
 	f.wantEvent("timed DoNotDisruptUntil: Protected from disruption until 2030-01-07T12:00:02Z")
 	f.wantEvent("timed DoNotDisruptGracePeriodElapsed")
 }
+
+func TestAUsedUpBudgetIsNamedOnTheNodeThatItKeeps(t *testing.T) {
+	f := newFixture(t, "100%", "a", "b")
+	f.Update(f.pool, func() { f.pool.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: "5"}, {Nodes: "10%"}} })
+	f.runFor(10 * time.Second)
+	f.want(committed, untouched)
+	f.wantEvent("b DisruptionBlocked: The node is empty but stays, because budgets[1] (nodes: 10%) of NodePool " + apitest.Pool + " is used up")
+}

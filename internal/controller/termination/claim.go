@@ -139,8 +139,27 @@ func (r *Reconciler) setConditions(ctx context.Context, claim *karpv1.NodeClaim,
 	}
 	for _, condition := range wanted {
 		if old := lifecycle.ClaimConditions(before).Get(condition.Type); old == nil || old.Status != condition.Status {
-			r.Recorder.Publish(claim, event.Event{Reason: condition.Type, Message: fmt.Sprintf("%s is %s (%s)", condition.Type, condition.Status, condition.Reason)})
+			r.Recorder.Publish(claim, progressEvent(condition))
 		}
 	}
 	return nil
+}
+
+// progressEvent words a change in one of the conditions that termination sets.
+func progressEvent(condition metav1.Condition) event.Event {
+	done := condition.Status == metav1.ConditionTrue
+	switch {
+	case condition.Type == karpv1.ConditionInstanceTerminating:
+		return event.Event{Reason: condition.Type, Message: "Asked the cloud to end the instance"}
+	case condition.Type == karpv1.ConditionDrained && done:
+		return event.Event{Reason: condition.Type, Message: "No pod is left to evict"}
+	case condition.Type == karpv1.ConditionDrained:
+		return event.Event{Reason: condition.Reason, Message: "The node takes no new pods, and those on it are being evicted"}
+	case done:
+		return event.Event{Reason: condition.Type, Message: "No volume is left to detach"}
+	case condition.Status == metav1.ConditionUnknown:
+		return event.Event{Reason: condition.Reason, Message: "Waiting for volumes that are " + condition.Message}
+	default:
+		return event.Event{Warning: true, Reason: condition.Reason, Message: "The deadline has passed, so the instance ends with volumes " + condition.Message}
+	}
 }

@@ -24,6 +24,9 @@ import (
 // API server asks to be sent again later.
 const evictionTimeout = 15 * time.Second
 
+// overdueAfter is how long a kubelet gets to clear away a pod whose grace period has ended.
+const overdueAfter = 30 * time.Second
+
 // drain starts to stop every pod whose turn it is, and waits for none. One
 // pod's failure never holds up another.
 func (r *Reconciler) drain(ctx context.Context, leaving *removal, step lifecycle.DrainStep) error {
@@ -76,15 +79,20 @@ func (r *Reconciler) deletePod(ctx context.Context, deletion lifecycle.PodDeleti
 
 // report tells what the removal is waiting for, and what it will not wait for.
 func (r *Reconciler) report(leaving *removal, step lifecycle.TerminationStep, volumes []string) {
-	if pods := step.Drain.Remaining; len(pods) > 0 {
-		// The message stays the same as pods go, so that it is not repeated for each.
-		r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining", Message: "Waiting for pods to leave the node"})
-		for _, pod := range pods {
-			if lifecycle.ProtectionOf(pod, r.Clock.Now()).Active {
-				r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining",
-					Message: fmt.Sprintf("Pod %s/%s is annotated %s", pod.Namespace, pod.Name, karpv1.AnnotationDoNotDisrupt)})
-			}
+	now := r.Clock.Now()
+	for _, pod := range step.Drain.Remaining {
+		switch stopBy := pod.DeletionTimestamp; {
+		case stopBy == nil && lifecycle.ProtectionOf(pod, now).Active:
+			r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining",
+				Message: fmt.Sprintf("Pod %s/%s is annotated %s", pod.Namespace, pod.Name, karpv1.AnnotationDoNotDisrupt)})
+		case stopBy != nil && now.Sub(stopBy.Time) > overdueAfter:
+			r.tellNodes(leaving, event.Event{Warning: true, Reason: "FailedDraining",
+				Message: fmt.Sprintf("Pod %s/%s is still there after its grace period; check its finalizers and the kubelet", pod.Namespace, pod.Name)})
 		}
+	}
+	if len(step.Drain.Remaining) > 0 {
+		// The message stays the same as pods go, so that it is not repeated for each.
+		r.tellNodes(leaving, event.Event{Reason: lifecycle.ReasonDraining, Message: "Waiting for pods to leave the node"})
 	}
 	if pods := step.Drain.Tolerating; len(pods) > 0 {
 		r.tellNodes(leaving, event.Event{Reason: "PodsNotEvicted", Message: fmt.Sprintf(

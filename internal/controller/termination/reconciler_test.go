@@ -313,3 +313,37 @@ func TestFinalizersOutlastTheInstance(t *testing.T) {
 	f.runFor(2 * time.Second)
 	f.wantAllGone()
 }
+
+func TestOnlyADrainThatIsHeldUpFails(t *testing.T) {
+	for want, hold := range map[string]func(*corev1.Pod){
+		"":                       func(*corev1.Pod) {},
+		"is annotated":           func(pod *corev1.Pod) { pod.Annotations[karpv1.AnnotationDoNotDisrupt] = "true" },
+		"after its grace period": func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/hold"} },
+	} {
+		pod := apitest.RunningPod("web", "n")
+		hold(pod)
+		f := newFixture(t, nil, pod)
+		f.Delete(f.node)
+		f.runFor(50 * time.Second)
+		failures := slices.DeleteFunc(slices.Clone(f.Events), func(e string) bool { return !strings.Contains(e, "FailedDraining") })
+		if got := strings.Join(failures, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("FailedDraining events are %q, want %q", got, want)
+		}
+	}
+}
+
+func TestEventsTellEachStepInWords(t *testing.T) {
+	f := newFixture(t, nil, apitest.RunningPod("web", "n"))
+	f.Delete(f.node)
+	f.runFor(20 * time.Second)
+	for _, want := range []string{
+		"n Draining: The node takes no new pods, and those on it are being evicted",
+		"n Drained: No pod is left to evict",
+		"n VolumesDetached: No volume is left to detach",
+		"n InstanceTerminating: Asked the cloud to end the instance",
+	} {
+		if !slices.Contains(f.Events, want) {
+			t.Errorf("no event %q among %q", want, f.Events)
+		}
+	}
+}
