@@ -13,6 +13,9 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 const repoRoot = "../.."
@@ -21,6 +24,8 @@ const repoRoot = "../.."
 var buildTenon func() (string, error)
 
 func TestMain(m *testing.M) {
+	// Without a logger, controller-runtime prints a stack trace.
+	ctrllog.SetLogger(logr.Discard())
 	// These tests mostly wait, so more of them than there are cores can run at once. -parallel overrides this.
 	if err := flag.Set("test.parallel", strconv.Itoa(min(2*runtime.NumCPU(), 8))); err != nil {
 		panic(err)

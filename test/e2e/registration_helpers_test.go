@@ -8,13 +8,11 @@ import (
 	"net/http/httptest"
 	"slices"
 
-	"github.com/go-logr/logr"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -128,7 +126,6 @@ func (c *cluster) wantNeverBack(node *corev1.Node, key string) {
 // admit puts a mutating webhook, served on loopback, before one operation on one resource.
 func (c *cluster) admit(operation admissionregistrationv1.OperationType, resource string, judge func(admission.Request) admission.Response) {
 	c.t.Helper()
-	ctrllog.SetLogger(logr.Discard())
 	server := httptest.NewTLSServer(&admission.Webhook{
 		Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response { return judge(request) }),
 	})

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
 	"tenon.sh/tenon/internal/sandbox"
 )
 
@@ -22,6 +25,8 @@ type Options = sandbox.Options
 // component dies, and a failed test shows the end of each log.
 func Start(t testing.TB, options Options) *sandbox.Sandbox {
 	t.Helper()
+	// Without a logger, controller-runtime prints a stack trace. Only the first call counts.
+	ctrllog.SetLogger(logr.Discard())
 	s, err := sandbox.Start(t.Context(), options)
 	if err != nil {
 		t.Fatalf("starting the sandbox: %v", err)
