@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/taint"
@@ -86,25 +85,9 @@ func parseDelay(text string) (time.Duration, error) {
 	return delay, nil
 }
 
-// parseTaints reads the syntax of the kubelet's --register-with-taints.
 func parseTaints(text string) ([]corev1.Taint, error) {
-	if text == "" || strings.EqualFold(text, "none") {
+	if strings.EqualFold(text, "none") {
 		return nil, nil
 	}
-	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
-	var taints []corev1.Taint
-	for item := range strings.SplitSeq(text, ",") {
-		item = strings.TrimSpace(item)
-		pair, effect, _ := strings.Cut(item, ":")
-		key, value, _ := strings.Cut(pair, "=")
-		t := corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
-		if !slices.Contains(effects, t.Effect) || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
-			return nil, fmt.Errorf("%q is not a taint such as example.com/key=value:NoSchedule", item)
-		}
-		if taint.Has(taints, t) {
-			return nil, fmt.Errorf("%s:%s is listed twice", key, effect)
-		}
-		taints = append(taints, t)
-	}
-	return taints, nil
+	return taint.ParseList(text)
 }
