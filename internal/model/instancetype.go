@@ -8,6 +8,8 @@ type InstanceType struct {
 	Capacity    Resources
 	Allocatable Resources
 	Offerings   []Offering
+	// BundledGPUPlugin means that the OS advertises NVIDIA GPUs itself, with no DaemonSet.
+	BundledGPUPlugin bool
 }
 
 // Offering is one way to buy an instance type.

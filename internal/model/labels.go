@@ -29,3 +29,6 @@ func CanonicalLabel(key string) string {
 	}
 	return key
 }
+
+// AnnotationSimulatedGPUs is how many NVIDIA GPUs a simulated Node advertises once a device plugin runs on it.
+const AnnotationSimulatedGPUs = "sandbox.tenon.sh/nvidia-gpus"

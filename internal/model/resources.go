@@ -76,3 +76,9 @@ func (r Resources) Covers(wanted Resources) bool {
 	}
 	return true
 }
+
+// The resources by which NVIDIA's device plugin advertises whole and shared GPUs.
+const (
+	ResourceNVIDIAGPU       corev1.ResourceName = "nvidia.com/gpu"
+	ResourceNVIDIASharedGPU corev1.ResourceName = "nvidia.com/gpu.shared"
+)
