@@ -16,8 +16,14 @@ var rbac string
 //go:embed rbac-sim.yaml
 var simRBAC string
 
+//go:embed rbac-device-plugin.yaml
+var devicePluginRBAC string
+
 // RBAC returns the controller's ServiceAccount and permissions, as YAML documents.
 func RBAC() string { return rbac }
 
 // SimRBAC returns the namespace and the further permissions that only the simulated cloud needs.
 func SimRBAC() string { return simRBAC }
+
+// DevicePluginRBAC returns the further permissions that --nvidia-device-plugin needs.
+func DevicePluginRBAC() string { return devicePluginRBAC }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +16,8 @@ import (
 
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud/sim"
+	plugincontroller "tenon.sh/tenon/internal/controller/deviceplugin"
+	"tenon.sh/tenon/internal/deviceplugin"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/operator"
 )
@@ -54,6 +58,7 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 	}
 	flags.declare(command.Flags())
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("cloud", cobra.FixedCompletions([]string{cloudSim}, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("nvidia-device-plugin", cobra.FixedCompletions([]string{"off", "tolerate", "manage"}, cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
@@ -81,6 +86,9 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.DurationVar(&policy.Timeouts.Launch, "launch-timeout", lifecycle.DefaultLaunchTimeout, "delete a NodeClaim that has no instance at this age")
 	set.DurationVar(&policy.Timeouts.Registration, "registration-timeout", lifecycle.DefaultRegistrationTimeout, "delete a NodeClaim that has no registered Node at this age")
 	set.BoolVar(&policy.RequireUnregisteredTaint, "require-unregistered-taint", false, "refuse and replace a Node that joins without karpenter.sh/unregistered:NoExecute")
+	policy.DevicePlugin.Mode = plugincontroller.Off
+	set.Var(&policy.DevicePlugin.Mode, "nvidia-device-plugin", "off, tolerate (add the GPU pools' taints to the installed plugin) or manage (install it)")
+	set.StringVar(&policy.DevicePlugin.Image, "nvidia-device-plugin-image", deviceplugin.DefaultImage, "image of the plugin under --nvidia-device-plugin=manage")
 
 	set.StringVar(&f.catalog, "catalog", "", "file of instance types and prices for the simulated cloud (default built in)")
 	set.DurationVar(&f.config.Sim.BootDelay, "sim-boot-delay", sim.DefaultBootDelay, "time from a simulated launch until its Node appears")
@@ -97,6 +105,9 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 		return nil, errors.New("--cloud is required: pass --cloud sim for the simulated cloud")
 	default:
 		return nil, fmt.Errorf("--cloud %q is not known: pass --cloud sim for the simulated cloud", f.cloud)
+	}
+	if image := f.config.Policy.DevicePlugin.Image; image == "" || strings.ContainsFunc(image, unicode.IsSpace) {
+		return nil, fmt.Errorf("--nvidia-device-plugin-image %q is not an image such as %s", image, deviceplugin.DefaultImage)
 	}
 	var err error
 	if f.config.Sim.Catalog, err = catalog.Load(f.catalog); err != nil {

@@ -40,6 +40,8 @@ type kubelet struct {
 	log    *slog.Logger
 	nodes  corelisters.NodeLister
 	pods   corelisters.PodLister
+	// podIndex finds the pods of a node.
+	podIndex cache.Indexer
 
 	nodeQueue, leaseQueue, podQueue queue
 
@@ -62,7 +64,7 @@ func Run(ctx context.Context, config *rest.Config, log *slog.Logger) error {
 		func(options *metav1.ListOptions) { options.FieldSelector = "spec.nodeName!=" })
 	k := &kubelet{
 		client: client, log: log,
-		nodes: corelisters.NewNodeLister(nodes.GetIndexer()), pods: corelisters.NewPodLister(pods.GetIndexer()),
+		nodes: corelisters.NewNodeLister(nodes.GetIndexer()), pods: corelisters.NewPodLister(pods.GetIndexer()), podIndex: pods.GetIndexer(),
 	}
 	if err := k.watch(nodes, pods); err != nil {
 		return err
@@ -102,13 +104,17 @@ func (k *kubelet) watch(nodes, pods cache.SharedIndexInformer) error {
 			k.leaseQueue.Add(cache.MetaObjectToName(node))
 		}
 		if isNew || nodeReady(old) != nodeReady(node) {
-			bound, _ := pods.GetIndexer().ByIndex(podsByNode, node.Name) // fails only for an unknown index
+			bound, _ := k.podIndex.ByIndex(podsByNode, node.Name) // fails only for an unknown index
 			for _, pod := range bound {
 				k.podQueue.Add(cache.MetaObjectToName(pod.(*corev1.Pod)))
 			}
 		}
 	}
-	onPod := func(pod any) { k.podQueue.Add(cache.MetaObjectToName(pod.(*corev1.Pod))) }
+	onPod := func(object any) {
+		pod := object.(*corev1.Pod)
+		k.podQueue.Add(cache.MetaObjectToName(pod))
+		k.noticeDevicePlugin(pod)
+	}
 
 	_, nodesErr := nodes.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(node any) { onNode(nil, node) },
@@ -118,8 +124,12 @@ func (k *kubelet) watch(nodes, pods cache.SharedIndexInformer) error {
 		AddFunc:    onPod,
 		UpdateFunc: func(_, pod any) { onPod(pod) },
 		DeleteFunc: func(object any) {
+			if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+				object = missed.Obj
+			}
 			if pod, ok := object.(*corev1.Pod); ok {
 				k.agentsDone.Delete(pod.UID)
+				k.noticeDevicePlugin(pod)
 			}
 		},
 	})

@@ -42,6 +42,7 @@ func (k *kubelet) syncNode(ctx context.Context, name cache.ObjectName) (time.Dur
 		}
 	}
 	k.describeMachine(&node.Status)
+	k.advertiseGPUs(node)
 
 	if !equality.Semantic.DeepEqual(cached.Status, node.Status) {
 		_, err = k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/controller/deviceplugin"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/plan"
 )
@@ -33,6 +34,7 @@ type Policy struct {
 	Plan                     plan.Options
 	Timeouts                 lifecycle.Timeouts
 	RequireUnregisteredTaint bool
+	DevicePlugin             deviceplugin.Options
 }
 
 // Sim configures the simulated cloud.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/deviceplugin"
 	"tenon.sh/tenon/internal/controller/disruption"
 	"tenon.sh/tenon/internal/controller/garbage"
 	"tenon.sh/tenon/internal/controller/nodeclaim"
@@ -37,12 +38,13 @@ type Dependencies struct {
 
 // Controllers are all of Tenon's reconcilers.
 type Controllers struct {
-	Provision   *provision.Reconciler
-	NodeClaim   *nodeclaim.Reconciler
-	NodePool    *nodepool.Reconciler
-	Disruption  *disruption.Reconciler
-	Termination *termination.Reconciler
-	Garbage     *garbage.Reconciler
+	Provision    *provision.Reconciler
+	NodeClaim    *nodeclaim.Reconciler
+	NodePool     *nodepool.Reconciler
+	Disruption   *disruption.Reconciler
+	Termination  *termination.Reconciler
+	Garbage      *garbage.Reconciler
+	DevicePlugin *deviceplugin.Reconciler
 }
 
 // NewControllers wires the reconcilers together. Nothing runs yet.
@@ -74,13 +76,17 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		Garbage: &garbage.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("garbage"),
 		},
+		DevicePlugin: &deviceplugin.Reconciler{
+			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Recorder: d.Recorder, Log: logger("deviceplugin"),
+			Options: policy.DevicePlugin,
+		},
 	}
 }
 
 func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
 	for _, controller := range []interface {
 		SetupWithManager(context.Context, manager.Manager) error
-	}{c.Provision, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage} {
+	}{c.Provision, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin} {
 		if err := controller.SetupWithManager(ctx, mgr); err != nil {
 			return fmt.Errorf("starting %T: %w", controller, err)
 		}

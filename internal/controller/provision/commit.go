@@ -40,6 +40,7 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 	}
 	var launches []launch
 	for _, node := range stillValid(decided.NewNodes, planned, r.Cluster.Snapshot(catalogs)) {
+		r.warnBeforeLaunch(ctx, node, planned.NodePools[node.Pool.Name])
 		claim := claimFor(planned.NodePools[node.Pool.Name], node)
 		for named := false; !named; named = r.Cluster.Assume(claim, r.Clock.Now()) {
 			claim.Name = nameFrom(claim.GenerateName, r.NameSuffix())

@@ -76,6 +76,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 
 	// 4. Tell each pod what it is waiting for.
 	r.announce(decided, launches, view)
+	r.warnWhileWaiting(ctx, decided.Existing, view)
 
 	if err := errors.Join(unsettled, unwritten); err != nil {
 		return reconcile.Result{}, err

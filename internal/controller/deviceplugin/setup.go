@@ -1,0 +1,66 @@
+package deviceplugin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/deviceplugin"
+)
+
+// gatherDelay turns a burst of changes to nodes into one pass, and paces a quarrel with another writer of a DaemonSet.
+// Pools and classes are acted on at once, to be ahead of the provisioner's batch.
+const gatherDelay = time.Second
+
+// SetupWithManager runs the reconciler under mgr, unless it is off.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
+	if !r.Options.Mode.writes() {
+		return nil
+	}
+	b := builder.ControllerManagedBy(mgr).
+		Named("deviceplugin").
+		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, time.Minute)}).
+		Watches(&karpv1.NodePool{}, passAfter(0, always), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&karpv1.NodeClaim{}, passAfter(gatherDelay, deviceplugin.ClaimHasGPUs)).
+		Watches(&corev1.Node{}, passAfter(gatherDelay, deviceplugin.NodeHasGPUs)).
+		Watches(&appsv1.DaemonSet{}, passAfter(gatherDelay, concerns))
+	for _, kind := range r.Provider.NodeClassKinds() {
+		class, err := r.Client.Scheme().New(kind)
+		if err != nil {
+			return fmt.Errorf("node class kind %s: %w", kind, err)
+		}
+		b = b.Watches(class.(client.Object), passAfter(0, always))
+	}
+	return b.Complete(r)
+}
+
+func always(client.Object) bool { return true }
+
+func passAfter[T client.Object](delay time.Duration, matters func(T) bool) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	notice := func(q queue, versions ...client.Object) {
+		for _, version := range versions {
+			if object, ok := version.(T); ok && matters(object) {
+				q.AddAfter(reconcile.Request{}, delay)
+			}
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { notice(q, e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { notice(q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { notice(q, e.Object) },
+	}
+}

@@ -1,0 +1,105 @@
+package deviceplugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/deviceplugin"
+	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
+)
+
+// A view is what one pass decides from. Its objects may be the cache's own.
+type view struct {
+	needs   []deviceplugin.Need
+	plugins []deviceplugin.Installed
+	// namesake is the DaemonSet that has the managed one's name, whatever it runs.
+	namesake *deviceplugin.Installed
+	// unread are the failures to read a catalog. Its pools and nodes keep what they have meanwhile.
+	unread []error
+}
+
+func (r *Reconciler) read(ctx context.Context, reader client.Reader) (view, error) {
+	var (
+		pools  karpv1.NodePoolList
+		claims karpv1.NodeClaimList
+		nodes  corev1.NodeList
+		sets   appsv1.DaemonSetList
+		seen   view
+	)
+	// A claim is made from a pool, and a Node for a claim: read in this order, a taint on its way is seen somewhere.
+	for _, list := range []client.ObjectList{&pools, &claims, &nodes, &sets} {
+		if err := reader.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+			return view{}, fmt.Errorf("reading a %T: %w", list, err)
+		}
+	}
+
+	catalogs := map[karpv1.NodeClassReference][]*model.InstanceType{}
+	typesOf := func(class karpv1.NodeClassReference) []*model.InstanceType {
+		if _, asked := catalogs[class]; !asked {
+			types, err := r.Provider.Catalog(ctx, class)
+			if err != nil && !errors.Is(err, cloud.ErrClassNotReady) {
+				seen.unread = append(seen.unread, fmt.Errorf("listing the instance types of %s %s: %w", class.Kind, class.Name, err))
+			}
+			if err != nil {
+				types = nil
+			}
+			catalogs[class] = types
+		}
+		return catalogs[class]
+	}
+	add := func(need deviceplugin.Need, needed bool) {
+		if needed {
+			seen.needs = append(seen.needs, need)
+		}
+	}
+	for _, pool := range pointers(pools.Items) {
+		if class := pool.Spec.Template.Spec.NodeClassRef; pool.DeletionTimestamp == nil && cloud.Serves(r.Provider, class) {
+			add(deviceplugin.PoolNeed(ingest.Pool(pool, typesOf(class))))
+		}
+	}
+	for _, machine := range ingest.Pair(pointers(nodes.Items), pointers(claims.Items)) {
+		if claim := machine.Claim; claim != nil && cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
+			add(deviceplugin.MachineNeed(claim, machine.Node, typesOf(claim.Spec.NodeClassRef)))
+		} else if machine.Node != nil {
+			add(deviceplugin.MachineNeed(nil, machine.Node, nil))
+		}
+	}
+
+	for _, set := range pointers(sets.Items) {
+		if !concerns(set) {
+			continue
+		}
+		installed := deviceplugin.Installed{DaemonSet: set, Nodes: ingest.DaemonSet(set, nil).Shape.NodeTerms}
+		if hasManagedName(set) {
+			seen.namesake = &installed
+		}
+		if set.DeletionTimestamp == nil && deviceplugin.IsPlugin(&set.Spec.Template.Spec) {
+			seen.plugins = append(seen.plugins, installed)
+		}
+	}
+	return seen, nil
+}
+
+func concerns(set *appsv1.DaemonSet) bool {
+	return hasManagedName(set) || deviceplugin.IsPlugin(&set.Spec.Template.Spec)
+}
+
+func hasManagedName(set *appsv1.DaemonSet) bool {
+	return nameOf(set) == nameOf(deviceplugin.DaemonSet(nil, ""))
+}
+
+func pointers[T any](items []T) []*T {
+	out := make([]*T, len(items))
+	for i := range items {
+		out[i] = &items[i]
+	}
+	return out
+}
