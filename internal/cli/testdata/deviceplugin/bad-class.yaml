@@ -1,0 +1,20 @@
+---
+apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: {name: rocket}
+spec:
+  role: node
+  amiSelectorTerms: [{alias: bottlerocket@latest}]
+  subnetSelectorTerms: [{id: subnet-0123}]
+  securityGroupSelectorTerms: [{id: sg-0123}]
+  userData: "[settings"
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: rocket}
+spec:
+  template:
+    spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: rocket}
+      requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [g5.xlarge]}]
+      taints: [{key: team, value: rocket, effect: NoSchedule}]
