@@ -27,14 +27,18 @@ func reservable() []corev1.ResourceName {
 
 // Apply returns the types as they come up under the settings, given their
 // figures under the defaults. A figure that no setting touches is kept exactly.
-func (s Settings) Apply(types []*model.InstanceType) []*model.InstanceType {
+func (s Settings) Apply(types []*model.InstanceType) ([]*model.InstanceType, error) {
+	networkPods, err := s.networkPods()
+	if err != nil {
+		return nil, err
+	}
 	applied := make([]*model.InstanceType, 0, len(types))
 	for _, base := range types {
 		if s.suits(base) {
-			applied = append(applied, s.applyTo(base))
+			applied = append(applied, s.applyTo(base, networkPods(base)))
 		}
 	}
-	return applied
+	return applied, nil
 }
 
 func (s Settings) suits(t *model.InstanceType) bool {
@@ -44,7 +48,7 @@ func (s Settings) suits(t *model.InstanceType) bool {
 	return !s.Family.IsWindows() || t.Labels[corev1.LabelArchStable] == "amd64"
 }
 
-func (s Settings) applyTo(base *model.InstanceType) *model.InstanceType {
+func (s Settings) applyTo(base *model.InstanceType, networkPods int64) *model.InstanceType {
 	t := *base
 	t.Capacity, t.Allocatable = maps.Clone(base.Capacity), maps.Clone(base.Allocatable)
 	setWhole := func(name corev1.ResourceName, amount int64) {
@@ -52,11 +56,12 @@ func (s Settings) applyTo(base *model.InstanceType) *model.InstanceType {
 			t.Capacity[name], t.Allocatable[name] = amount, amount
 		}
 	}
-	setWhole(corev1.ResourcePods, s.pods(base))
+	setWhole(corev1.ResourcePods, s.pods(base, networkPods))
 	setWhole(corev1.ResourceEphemeralStorage, s.storage(base))
 	if s.EFAs != nil {
 		setWhole(resourceEFA, *s.EFAs)
 	}
+	s.shareGPUs(&t)
 	if s.Family.IsWindows() {
 		setWhole(resourcePrivateIPv4, podAddressesPerInterface(base))
 		t.Labels = maps.Clone(base.Labels)
@@ -69,7 +74,7 @@ func (s Settings) applyTo(base *model.InstanceType) *model.InstanceType {
 	}
 
 	// Most families size kube-reserved for the network's pod limit, whatever maxPods says.
-	reservedFor := base.Capacity[corev1.ResourcePods]
+	reservedFor := networkPods
 	if s.Family == awsv1.AMIFamilyBottlerocket || s.Family.IsWindows() {
 		reservedFor = t.Capacity[corev1.ResourcePods]
 	}
@@ -83,14 +88,29 @@ func (s Settings) applyTo(base *model.InstanceType) *model.InstanceType {
 	return &t
 }
 
-func (s Settings) pods(t *model.InstanceType) int64 {
-	pods := t.Capacity[corev1.ResourcePods]
+// shareGPUs advertises a type's GPUs as the OS's own device plugin would.
+func (s Settings) shareGPUs(t *model.InstanceType) {
+	t.BundledGPUPlugin = s.GPU.Bundled
+	gpus, name := t.Capacity[model.ResourceNVIDIAGPU], model.ResourceNVIDIAGPU
+	if gpus == 0 || s.GPU.Replicas == 0 {
+		return
+	}
+	if s.GPU.Renamed {
+		delete(t.Capacity, name)
+		delete(t.Allocatable, name)
+		name = model.ResourceNVIDIASharedGPU
+	}
+	t.Capacity[name], t.Allocatable[name] = gpus*s.GPU.Replicas, gpus*s.GPU.Replicas
+}
+
+func (s Settings) pods(t *model.InstanceType, networkPods int64) int64 {
+	pods := networkPods
 	switch {
 	case s.MaxPods != nil:
 		pods = *s.MaxPods
 	case s.Family.IsWindows():
 		pods = kubeletDefaultPods
-	case s.ReservedInterfaces > 0:
+	case s.ReservedInterfaces > 0 && s.MaxPodsExpression == "":
 		if pods -= s.ReservedInterfaces * podAddressesPerInterface(t); pods <= hostNetworkPods {
 			pods = 0
 		}

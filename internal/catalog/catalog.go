@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"k8s.io/utils/lru"
@@ -14,6 +15,7 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -89,7 +91,30 @@ func (c *Catalog) EC2Types(settings Settings) ([]*model.InstanceType, error) {
 	if types, ok := c.applied.Get(string(key)); ok {
 		return types.([]*model.InstanceType), nil
 	}
-	types := settings.Apply(base)
+	types, err := settings.Apply(base)
+	if err != nil {
+		return nil, err
+	}
 	c.applied.Add(string(key), types)
 	return types, nil
+}
+
+// Booted returns one EC2 type as it comes up on a machine that has read its user data.
+func (c *Catalog) Booted(class *awsv1.EC2NodeClass, name string, node bootstrap.Node) (*model.InstanceType, error) {
+	base, err := c.ec2()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := settingsFor(class, node)
+	if err != nil {
+		return nil, err
+	}
+	types, err := settings.Apply(slices.DeleteFunc(slices.Clone(base), func(t *model.InstanceType) bool { return t.Name != name }))
+	if err != nil {
+		return nil, err
+	}
+	if len(types) == 0 {
+		return nil, fmt.Errorf("the class cannot launch %s", name)
+	}
+	return types[0], nil
 }

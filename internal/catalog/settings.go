@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
+	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -19,8 +20,10 @@ import (
 type Settings struct {
 	Family awsv1.AMIFamily
 	// MaxPods replaces the limit that network interfaces set.
-	MaxPods     *int64
-	PodsPerCore int64
+	MaxPods *int64
+	// MaxPodsExpression does so too, by nodeadm's formula, and sizes kube-reserved even where MaxPods is set.
+	MaxPodsExpression string
+	PodsPerCore       int64
 	// Each entry of these three replaces the default for its resource alone.
 	KubeReserved   model.Resources
 	SystemReserved model.Resources
@@ -33,6 +36,7 @@ type Settings struct {
 	EFAs *int64
 	// ReservedInterfaces on the first network card give no addresses to pods.
 	ReservedInterfaces int64
+	GPU                bootstrap.GPU
 }
 
 // Threshold is an eviction level: an amount, or a percentage of capacity.
@@ -62,9 +66,21 @@ func (t Threshold) of(capacity int64) int64 {
 	return t.Amount + int64(math.Ceil(float64(capacity)*t.Percent/100))
 }
 
-// SettingsOf gathers the settings that a class's fields make.
+// SettingsOf gathers the settings that a class's fields and its merged user data make.
 func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
+	if err := new(Settings).readKubelet(bootstrap.DeclaredKubelet(class)); err != nil {
+		return Settings{}, fmt.Errorf("spec.kubelet.%w", err)
+	}
+	node, err := bootstrap.Preview(class)
+	if err != nil {
+		return Settings{}, err
+	}
+	return settingsFor(class, node)
+}
+
+func settingsFor(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, error) {
 	s := Settings{
+		GPU:       node.GPU,
 		Family:    class.Family(),
 		DiskBytes: kubeletDiskBytes(class.Family(), class.Spec.BlockDeviceMappings),
 		RAID0:     class.Spec.InstanceStorePolicy == awsv1.InstanceStorePolicyRAID0,
@@ -80,19 +96,17 @@ func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
 			}
 		}
 	}
-	if class.Spec.Kubelet != nil {
-		if err := s.readKubelet(class.Spec.Kubelet); err != nil {
-			return Settings{}, fmt.Errorf("spec.kubelet.%w", err)
-		}
+	if err := s.readKubelet(node.Kubelet); err != nil {
+		return Settings{}, fmt.Errorf("spec.userData: %w", err)
 	}
 	return s, nil
 }
 
-func (s *Settings) readKubelet(kubelet *awsv1.KubeletConfiguration) (err error) {
-	if kubelet.MaxPods != nil {
-		s.MaxPods = ptr.To(int64(*kubelet.MaxPods))
+func (s *Settings) readKubelet(kubelet bootstrap.Kubelet) (err error) {
+	s.MaxPods, s.MaxPodsExpression, s.PodsPerCore = kubelet.MaxPods, kubelet.MaxPodsExpression, kubelet.PodsPerCore
+	if _, err := s.networkPods(); err != nil {
+		return fmt.Errorf("maxPodsExpression: %w", err)
 	}
-	s.PodsPerCore = int64(ptr.Deref(kubelet.PodsPerCore, 0))
 	if s.KubeReserved, err = parseReserved(kubelet.KubeReserved); err != nil {
 		return fmt.Errorf("kubeReserved.%w", err)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/catalog"
@@ -26,13 +26,19 @@ type offlineCluster struct {
 }
 
 func readOfflineCluster(paths []string, stdin io.Reader, catalogPath string) (*offlineCluster, error) {
+	return readOffline(manifest.Read, paths, stdin, catalogPath)
+}
+
+type manifestReader func([]string, io.Reader, manifest.Limits) (*manifest.Input, error)
+
+func readOffline(read manifestReader, paths []string, stdin io.Reader, catalogPath string) (*offlineCluster, error) {
 	c := &offlineCluster{}
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
 		c.catalog, err = catalog.Load(catalogPath)
 		return err
 	})
-	input, err := manifest.Read(paths, stdin, manifest.DefaultLimits())
+	input, err := read(paths, stdin, manifest.DefaultLimits())
 	if err := errors.Join(err, loading.Wait()); err != nil {
 		return nil, err
 	}
@@ -71,17 +77,12 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 			continue
 		}
 		types, err := c.instanceTypes(pool.Spec.Template.Spec.NodeClassRef)
-		if err != nil {
-			placed := document.Errorf("spec.template.spec.nodeClassRef", "%v", err)
-			if !errors.Is(err, catalog.ErrUnknownKind) {
-				return nil, placed
-			}
-			foreign = append(foreign, placed)
+		if errors.Is(err, catalog.ErrUnknownKind) {
+			foreign = append(foreign, document.Errorf("spec.template.spec.nodeClassRef", "%v", err))
 			continue
 		}
-		if err := lifecycle.ValidatePool(pool); err != nil {
-			field, problem, _ := strings.Cut(err.Error(), ": ")
-			return nil, document.Errorf(field, "%s", problem)
+		if err := cmp.Or(err, validatePool(document, pool)); err != nil {
+			return nil, err
 		}
 		served = append(served, pool)
 		c.noteIdleSettings(pool, types)
@@ -101,13 +102,39 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 	return served, nil
 }
 
+func validatePool(document *manifest.Document, pool *karpv1.NodePool) error {
+	if err := lifecycle.ValidatePool(pool); err != nil {
+		return placeIn(document, err)
+	}
+	return nil
+}
+
+// placeIn adds the file and line to an error that begins with a field of the document.
+func placeIn(document *manifest.Document, err error) error {
+	message := strings.TrimPrefix(err.Error(), document.Kind+" "+document.Name+": ")
+	if field, problem, _ := strings.Cut(message, ": "); !strings.Contains(field, " ") && problem != "" {
+		return document.Errorf(field, "%s", problem)
+	}
+	return document.Errorf("spec", "%s", message)
+}
+
+// classDocument returns nil if the input lacks the class.
+func (c *offlineCluster) classDocument(ref karpv1.NodeClassReference) *manifest.Document {
+	for _, document := range c.input.Documents {
+		if document.Object != nil && document.Name == ref.Name && document.GroupVersionKind().GroupKind() == ref.GroupKind() {
+			return document
+		}
+	}
+	return nil
+}
+
 func (c *offlineCluster) instanceTypes(ref karpv1.NodeClassReference) ([]*model.InstanceType, error) {
-	classes := c.input.Objects.NodeClasses
-	i := slices.IndexFunc(classes, func(class client.Object) bool {
-		return class.GetName() == ref.Name && class.GetObjectKind().GroupVersionKind().GroupKind() == ref.GroupKind()
-	})
-	if i >= 0 {
-		return c.catalog.InstanceTypes(ref, classes[i])
+	if class := c.classDocument(ref); class != nil {
+		types, err := c.catalog.InstanceTypes(ref, class.Object)
+		if err != nil {
+			return nil, placeIn(class, err)
+		}
+		return types, nil
 	}
 	types, err := c.catalog.InstanceTypes(ref, nil)
 	if err == nil {

@@ -163,6 +163,9 @@ func (m *Market) Cheapest(offers Set, load Vector, accept func(*Offer) bool) int
 // OffersOf returns all of a pool's offers, available or not.
 func (m *Market) OffersOf(pool *model.Pool) Set { return m.byPool[pool] }
 
+// OffersOf lists what a pool could launch, with its custom labels at their defaults and no Room worked out.
+func OffersOf(pool *model.Pool) []Offer { return offersOf(pool, nil) }
+
 // CanLaunch reports whether any instance type meets a pool's requirements and labels.
 func CanLaunch(pool *model.Pool) bool { return len(offersOf(pool, nil)) > 0 }
 

@@ -25,7 +25,7 @@ func Pool(pool *karpv1.NodePool, types []*model.InstanceType) *model.Pool {
 	return &model.Pool{
 		Name:          pool.Name,
 		Weight:        int(ptr.Deref(pool.Spec.Weight, 0)),
-		Labels:        onceInitialized(PoolLabels(pool)),
+		Labels:        onceInitialized(ClaimLabels(pool, nil)),
 		Requirements:  model.RequirementsOf(spec.Requirements),
 		Taints:        spec.Taints,
 		StartupTaints: spec.StartupTaints,
@@ -34,10 +34,11 @@ func Pool(pool *karpv1.NodePool, types []*model.InstanceType) *model.Pool {
 	}
 }
 
-// PoolLabels returns the labels that every claim of the pool starts with.
-func PoolLabels(pool *karpv1.NodePool) map[string]string {
+// ClaimLabels returns the labels that a claim of the pool starts with, given the values chosen for its custom ones.
+func ClaimLabels(pool *karpv1.NodePool, custom map[string]string) map[string]string {
 	class := pool.Spec.Template.Spec.NodeClassRef
 	labels := map[string]string{}
+	maps.Copy(labels, custom)
 	maps.Copy(labels, pool.Spec.Template.Metadata.Labels)
 	labels[karpv1.LabelNodePool] = pool.Name
 	labels[class.LabelKey()] = class.Name

@@ -11,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/ingest"
 )
 
@@ -47,6 +49,27 @@ type Input struct {
 // Read reads files, directories and, for the path "-", stdin. Its errors name
 // the file, the place and the fix.
 func Read(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
+	return read(paths, stdin, limits, false)
+}
+
+// ReadLeniently is Read for a command that does not say what a cluster would do.
+// It takes a nodeClassRef whose group has a version, which a cluster refuses, with a note.
+func ReadLeniently(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
+	return read(paths, stdin, limits, true)
+}
+
+var versionedGroup = regexp.MustCompile(`("group"\s*:\s*"karpenter\.[a-z0-9.]+)/v[a-z0-9]+"`)
+
+func (in *Input) mendClassGroups(documents []*Document) {
+	for _, d := range documents {
+		if d.Kind == karpv1.KindNodePool && versionedGroup.Match(d.JSON) {
+			d.JSON = versionedGroup.ReplaceAll(d.JSON, []byte(`$1"`))
+			in.Notes = append(in.Notes, d.Errorf("spec.template.spec.nodeClassRef.group", "read without its version; a cluster refuses the pool until that is removed").Error())
+		}
+	}
+}
+
+func read(paths []string, stdin io.Reader, limits Limits, lenient bool) (*Input, error) {
 	r := &reader{stdin: stdin, limits: limits, bytesLeft: limits.Bytes, aliasBytesLeft: limits.AliasBytes}
 	for _, path := range paths {
 		if err := r.readPath(path); err != nil {
@@ -54,6 +77,9 @@ func Read(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
 		}
 	}
 	input := &Input{}
+	if lenient {
+		input.mendClassGroups(r.documents)
+	}
 	if err := input.decode(r.documents); err != nil {
 		return nil, err
 	}

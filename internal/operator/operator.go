@@ -27,7 +27,9 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 	if err := index.Register(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
-	provider, err := simulatedCloud(ctx, mgr, config.Sim)
+	//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
+	recorder := event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{})
+	provider, err := simulatedCloud(ctx, mgr, config.Sim, recorder)
 	if err != nil {
 		return err
 	}
@@ -36,8 +38,7 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 		Reader:   mgr.GetAPIReader(),
 		Provider: provider,
 		Clock:    clock.RealClock{},
-		//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
-		Recorder: event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{}),
+		Recorder: recorder,
 		Log:      log,
 	}, config.Policy)
 	controllers.Provision.Writers = claimWriters
@@ -47,7 +48,7 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 	return mgr.Start(ctx)
 }
 
-func simulatedCloud(ctx context.Context, mgr manager.Manager, config Sim) (*sim.Provider, error) {
+func simulatedCloud(ctx context.Context, mgr manager.Manager, config Sim, recorder *event.Recorder) (*sim.Provider, error) {
 	if err := sim.CheckCluster(ctx, mgr.GetAPIReader()); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func simulatedCloud(ctx context.Context, mgr manager.Manager, config Sim) (*sim.
 	}
 	provider := &sim.Provider{
 		Client: mgr.GetClient(), Reader: mgr.GetAPIReader(), Clock: clock.RealClock{},
-		Types: config.Catalog, BootDelay: config.BootDelay, Kinds: kinds,
+		Types: config.Catalog, BootDelay: config.BootDelay, Kinds: kinds, Recorder: recorder,
 	}
 	if err := provider.SetupWithManager(ctx, mgr); err != nil {
 		return nil, fmt.Errorf("starting the simulated cloud: %w", err)

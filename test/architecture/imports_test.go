@@ -31,10 +31,11 @@ func TestTheCoreImportsOnlyWhatLiesBeneathIt(t *testing.T) {
 
 func TestTheLayersAroundTheCoreImportInwards(t *testing.T) {
 	for name, allowed := range map[string][]string{
-		"ingest":  {"model", "taint"},
-		"state":   {"ingest", "model", "taint"},
-		"catalog": {"model"},
-		"cloud":   {"model"},
+		"ingest":    {"model", "taint"},
+		"state":     {"ingest", "model", "taint"},
+		"bootstrap": {"model", "taint"},
+		"catalog":   {"bootstrap", "model"},
+		"cloud":     {"model"},
 	} {
 		importsOf(t, name, allowed)
 	}

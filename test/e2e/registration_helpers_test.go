@@ -25,7 +25,12 @@ import (
 func newEC2Pool(name string, family awsv1.AMIFamily) (*karpv1.NodePool, *awsv1.EC2NodeClass) {
 	pool := newPool(name)
 	pool.Spec.Template.Spec.NodeClassRef = karpv1.NodeClassReference{Group: awsv1.Group, Kind: awsv1.KindEC2NodeClass, Name: name}
+	var userData *string
+	if family == awsv1.AMIFamilyCustom {
+		userData = new("#!/bin/bash\n/etc/eks/bootstrap.sh test --kubelet-extra-args '--register-with-taints=karpenter.sh/unregistered:NoExecute'\n")
+	}
 	return pool, &awsv1.EC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: awsv1.EC2NodeClassSpec{
+		UserData:                   userData,
 		AMIFamily:                  family,
 		Role:                       "node",
 		AMISelectorTerms:           []awsv1.AMISelectorTerm{{ID: "ami-1"}},

@@ -14,6 +14,7 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/lifecycle"
@@ -103,10 +104,19 @@ func (p *Provider) ReconcileClass(ctx context.Context, request reconcile.Request
 }
 
 func classCondition(class *awsv1.EC2NodeClass, conditionType string) metav1.Condition {
-	if conditionType == awsv1.ConditionValidationSucceeded {
-		if _, err := catalog.SettingsOf(class); err != nil {
-			return lifecycle.False(conditionType, "InvalidKubeletConfiguration", err.Error())
-		}
+	if conditionType != awsv1.ConditionValidationSucceeded {
+		return lifecycle.True(conditionType)
 	}
-	return lifecycle.True(conditionType)
+	_, err := catalog.SettingsOf(class)
+	_, misspelt := errors.AsType[*bootstrap.SyntaxError](err)
+	switch {
+	case err == nil:
+		return lifecycle.True(conditionType)
+	case errors.Is(err, bootstrap.ErrTooLarge):
+		return lifecycle.False(conditionType, "UserDataSizeLimitExceeded", err.Error())
+	case misspelt:
+		return lifecycle.False(conditionType, "InvalidUserData", err.Error())
+	default:
+		return lifecycle.False(conditionType, "InvalidKubeletConfiguration", err.Error())
+	}
 }

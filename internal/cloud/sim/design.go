@@ -45,11 +45,14 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 	}
 
 	m := &machine{ClaimUID: claim.UID, LaunchedAt: p.Clock.Now().UTC(), Labels: labels, Price: choice.Offering.Price}
+	m.Capacity, m.Allocatable = choice.Type.Capacity, choice.Type.Allocatable
 	m.Node = newNode(claim, choice.Type, labels)
 	delay := p.BootDelay
 	switch class := class.(type) {
 	case *awsv1.EC2NodeClass:
-		bootAsEC2(m.Node, claim, class)
+		if err := p.bootAsEC2(m, claim, class, choice); err != nil {
+			return nil, err
+		}
 	case *kwokv1alpha1.KWOKNodeClass:
 		bootAsKWOK(m.Node, claim, m.Price)
 		if set, ok := class.Spec.NodeRegistrationDelay.Value(); ok {
@@ -81,17 +84,6 @@ func newNode(claim *karpv1.NodeClaim, t *model.InstanceType, instanceLabels map[
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, fakeNodeKey, fakeNodeValue)
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, annotationInstance, recordName(serialOf(claim.UID)))
 	return node
-}
-
-func bootAsEC2(node *corev1.Node, claim *karpv1.NodeClaim, class *awsv1.EC2NodeClass) {
-	node.Name = nodeName("sim-", claim)
-	node.Spec.ProviderID = schemeSim + node.Name
-	node.Labels[corev1.LabelHostname] = node.Name
-	// Generated user data hands the kubelet every taint. The Custom family's is the user's own.
-	if class.Family() != awsv1.AMIFamilyCustom {
-		node.Spec.Taints = taint.DeclaredBy(claim).AtBoot()
-		node.Labels[karpv1.LabelDoNotSyncTaints] = "true"
-	}
 }
 
 func bootAsKWOK(node *corev1.Node, claim *karpv1.NodeClaim, price model.Price) {

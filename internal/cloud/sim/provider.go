@@ -16,6 +16,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -29,9 +30,10 @@ const DefaultBootDelay = 2 * time.Second
 type Provider struct {
 	Client client.Client
 	// Reader bypasses the cache.
-	Reader client.Reader
-	Types  *catalog.Catalog
-	Clock  clock.Clock
+	Reader   client.Reader
+	Types    *catalog.Catalog
+	Clock    clock.Clock
+	Recorder *event.Recorder
 	// BootDelay applies where neither the claim nor its class sets one.
 	BootDelay time.Duration
 	// Kinds are the node class kinds served; see InstalledKinds.
@@ -52,7 +54,11 @@ func (p *Provider) Catalog(ctx context.Context, ref karpv1.NodeClassReference) (
 	if class == nil {
 		return nil, fmt.Errorf("%w: %s %s does not exist", cloud.ErrClassNotReady, ref.Kind, ref.Name)
 	}
-	return p.Types.InstanceTypes(ref, class)
+	types, err := p.Types.InstanceTypes(ref, class)
+	if err != nil { // The fault is the class's own, and must not stop other classes' pools.
+		return nil, fmt.Errorf("%w: %w", cloud.ErrClassNotReady, err)
+	}
+	return types, nil
 }
 
 // Launch implements cloud.Provider.

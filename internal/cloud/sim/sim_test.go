@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/record"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -26,6 +27,7 @@ import (
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/cloud/cloudtest"
+	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -50,12 +52,12 @@ func newProvider(t *testing.T, objects ...client.Object) *Provider {
 	t.Helper()
 	api := cloudtest.NewAPI(append(objects,
 		&awsv1.EC2NodeClass{ObjectMeta: named("al2023"), Spec: awsv1.EC2NodeClassSpec{AMIFamily: awsv1.AMIFamilyAL2023}},
-		&awsv1.EC2NodeClass{ObjectMeta: named("custom"), Spec: awsv1.EC2NodeClassSpec{AMIFamily: awsv1.AMIFamilyCustom}},
+		&awsv1.EC2NodeClass{ObjectMeta: named("custom"), Spec: awsv1.EC2NodeClassSpec{AMIFamily: awsv1.AMIFamilyCustom, UserData: new("join --taint karpenter.sh/unregistered:NoExecute")}},
 		&kwokv1alpha1.KWOKNodeClass{ObjectMeta: named("kwok"), Spec: kwokv1alpha1.KWOKNodeClassSpec{NodeRegistrationDelay: "30s"}})...)
 	builtin, err := catalog.Load("")
 	must(t, err)
 	now := clocktesting.NewFakeClock(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))
-	return &Provider{Client: api, Reader: api, Types: builtin, Clock: now, BootDelay: DefaultBootDelay, Kinds: AllKinds()}
+	return &Provider{Client: api, Reader: api, Types: builtin, Clock: now, Recorder: event.NewRecorder(&record.FakeRecorder{}, now), BootDelay: DefaultBootDelay, Kinds: AllKinds()}
 }
 
 func newClaim(name, class string, annotations map[string]string) *karpv1.NodeClaim {

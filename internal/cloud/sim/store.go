@@ -41,6 +41,9 @@ type machine struct {
 	LaunchedAt time.Time         `json:"launchedAt"`
 	Labels     map[string]string `json:"labels"`
 	Price      model.Price       `json:"nanodollarsPerHour"`
+	// Capacity and Allocatable are the catalog's estimates. The Node may turn out otherwise.
+	Capacity    model.Resources `json:"capacity"`
+	Allocatable model.Resources `json:"allocatable"`
 	// Node is what joins the cluster at JoinAt. That is zero once it has, and if it never will.
 	Node   *corev1.Node `json:"node"`
 	JoinAt time.Time    `json:"joinAt,omitzero"`
@@ -54,8 +57,8 @@ func (m *machine) instance() *cloud.Instance {
 		ClaimUID:    m.ClaimUID,
 		LaunchedAt:  m.LaunchedAt,
 		Labels:      m.Labels,
-		Capacity:    model.ResourcesOf(m.Node.Status.Capacity),
-		Allocatable: model.ResourcesOf(m.Node.Status.Allocatable),
+		Capacity:    m.Capacity,
+		Allocatable: m.Allocatable,
 		Price:       m.Price,
 	}
 }

@@ -15,8 +15,6 @@ import (
 // claimFor returns the claim, still without a name, that asks for a planned node.
 func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	template := pool.Spec.Template.DeepCopy()
-	labels := ingest.PoolLabels(pool)
-	maps.Copy(labels, node.Order.Labels)
 
 	annotations := map[string]string{}
 	maps.Copy(annotations, template.Metadata.Annotations)
@@ -28,7 +26,7 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	return &karpv1.NodeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: pool.Name + "-",
-			Labels:       labels,
+			Labels:       ingest.ClaimLabels(pool, node.Order.Labels),
 			Annotations:  annotations,
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: karpv1.Group + "/v1", Kind: karpv1.KindNodePool, Name: pool.Name, UID: pool.UID, BlockOwnerDeletion: new(true),

@@ -1,0 +1,89 @@
+package bootstrap
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"tenon.sh/tenon/internal/taint"
+)
+
+const (
+	// defaultGPUReplicas is what Bottlerocket shares a GPU into where no number is set.
+	defaultGPUReplicas = 2
+	// maxCount keeps a number of pods or replicas from overflowing when it is multiplied.
+	maxCount = 1 << 31
+)
+
+func readBottlerocket(data []byte) (Node, error) {
+	tree, err := parseTOML(string(data))
+	if err != nil {
+		return Node{}, err
+	}
+	return bottlerocketNode(tree), tree.err
+}
+
+// bottlerocketNode leaves any fault in tree.err.
+func bottlerocketNode(tree *tomlTree) Node {
+	kubernetes := tree.table("settings", "kubernetes")
+	node := Node{
+		Labels: kubernetes.table("node-labels").strings(),
+		Kubelet: Kubelet{
+			KubeReserved:   kubernetes.table("kube-reserved").strings(),
+			SystemReserved: kubernetes.table("system-reserved").strings(),
+			EvictionHard:   kubernetes.table("eviction-hard").strings(),
+		},
+		GPU: bottlerocketGPU(tree.table("settings", "kubelet-device-plugins", "nvidia")),
+	}
+	if pods, set := tomlCount(kubernetes, "max-pods"); set {
+		node.Kubelet.MaxPods = &pods
+	}
+
+	labels := kubernetes.table("node-labels")
+	for _, key := range labels.keys() {
+		if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(node.Labels[key])) > 0 {
+			tree.refuse(labels.at(key), "is not a valid label; its key and value may hold letters, digits, '-', '_' and '.'")
+		} else if !KubeletMaySet(key) {
+			tree.refuse(labels.at(key), "would keep the kubelet from starting; set it in "+poolLabelsField)
+		}
+	}
+	taints := kubernetes.table("node-taints")
+	for _, key := range taints.keys() {
+		for _, value := range asList(taints.entries(false)[key]) {
+			text, _ := value.(string)
+			t, err := taint.Parse(key + "=" + text)
+			if err != nil {
+				tree.refuse(taints.at(key), `must be like "value:NoSchedule"`)
+			}
+			node.Taints = append(node.Taints, t)
+		}
+	}
+	return node
+}
+
+func bottlerocketGPU(plugin tomlTable) GPU {
+	if enabled, set := tomlValue[bool](plugin, "enabled", "true or false"); set && !enabled {
+		return GPU{}
+	}
+	gpu := GPU{Bundled: true}
+	strategy, _ := tomlValue[string](plugin, "device-sharing-strategy", "a string in quotes")
+	if strategy != "time-slicing" && strategy != "mps" {
+		return gpu
+	}
+	sharing := plugin.table(strategy)
+	gpu.Replicas, gpu.Renamed = defaultGPUReplicas, strategy == "time-slicing"
+	if replicas, set := tomlCount(sharing, "replicas"); set {
+		gpu.Replicas = replicas
+	}
+	if renamed, set := tomlValue[bool](sharing, "rename-by-default", "true or false"); set {
+		gpu.Renamed = renamed
+	}
+	return gpu
+}
+
+func tomlCount(table tomlTable, key string) (int64, bool) {
+	const want = "a whole number of 0 or more, without quotes"
+	count, set := tomlValue[int64](table, key, want)
+	if count < 0 || count >= maxCount {
+		table.tree.refuse(table.at(key), "must be "+want)
+	}
+	return count, set
+}

@@ -1,0 +1,39 @@
+package bootstrap
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// kubeletLabels returns the labels to register with. The kubelet brings every
+// taint, so registration is told not to put back one that an agent has removed.
+func kubeletLabels(labels map[string]string) map[string]string {
+	allowed := map[string]string{}
+	for key, value := range labels {
+		if KubeletMaySet(key) {
+			allowed[key] = value
+		}
+	}
+	allowed[karpv1.LabelDoNotSyncTaints] = "true"
+	return allowed
+}
+
+// KubeletMaySet reports whether a kubelet may label its own node with the key. With any other it refuses to start.
+func KubeletMaySet(key string) bool {
+	domain, _, qualified := strings.Cut(key, "/")
+	within := func(parent string) bool {
+		return qualified && (domain == parent || strings.HasSuffix(domain, "."+parent))
+	}
+	if !within("kubernetes.io") && !within("k8s.io") {
+		return true
+	}
+	return within(corev1.LabelNamespaceSuffixKubelet) || within(corev1.LabelNamespaceSuffixNode) || slices.Contains([]string{
+		corev1.LabelHostname, corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelTopologyZone,
+		corev1.LabelTopologyRegion, corev1.LabelInstanceTypeStable,
+	}, model.CanonicalLabel(key))
+}
