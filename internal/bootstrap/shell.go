@@ -17,22 +17,25 @@ func quoteShell(text string) string { return "'" + strings.ReplaceAll(text, "'",
 func shellBootstrapCalls(scripts []excerpt) (calls []bootstrapCall, warnings []Warning) {
 	for _, script := range scripts {
 		variables := scriptVariables{}
-		for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script.text)) {
-			if err != nil {
-				place, problem := script, err.Error()
-				if fault, ok := errors.AsType[syntax.ParseError](err); ok {
-					place, problem = script.at(int(fault.Pos.Line()), int(fault.Pos.Col())), fault.Text
-				}
-				warnings = append(warnings, place.warnf("the script may stop at column %d: %s", place.column, problem))
-				break
+		// A script may end in a binary payload, so what comes before a fault still counts.
+		file, err := syntax.NewParser().Parse(strings.NewReader(script.text), "")
+		if err != nil {
+			place, problem := script, err.Error()
+			if fault, ok := errors.AsType[syntax.ParseError](err); ok {
+				place, problem = script.at(int(fault.Pos.Line()), int(fault.Pos.Col())), fault.Text
 			}
-			syntax.Walk(statement, func(node syntax.Node) bool {
-				if args, found := variables.visitShell(node); found {
-					calls = append(calls, bootstrapCall{script.at(int(node.Pos().Line()), int(node.Pos().Col())), args})
-				}
-				return true
-			})
+			warnings = append(warnings, place.warnf("the script may stop at column %d: %s", place.column, problem))
+			before := script.text[:len(script.text)-len(place.text)]
+			if file, err = syntax.NewParser().Parse(strings.NewReader(before[:strings.LastIndexByte(before, '\n')+1]), ""); err != nil {
+				continue
+			}
 		}
+		syntax.Walk(file, func(node syntax.Node) bool {
+			if args, found := variables.visitShell(node); found {
+				calls = append(calls, bootstrapCall{script.at(int(node.Pos().Line()), int(node.Pos().Col())), args})
+			}
+			return true
+		})
 	}
 	return calls, warnings
 }
