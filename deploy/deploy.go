@@ -19,6 +19,12 @@ var simRBAC string
 //go:embed rbac-device-plugin.yaml
 var devicePluginRBAC string
 
+//go:embed reservations.yaml
+var reservations string
+
+// Reservations returns the right to patch pods that reservations need, with the policy that confines it.
+func Reservations() string { return reservations }
+
 // RBAC returns the controller's ServiceAccount and permissions, as YAML documents.
 func RBAC() string { return rbac }
 

@@ -20,6 +20,7 @@ import (
 	"tenon.sh/tenon/internal/deviceplugin"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/operator"
+	"tenon.sh/tenon/internal/taint"
 )
 
 const cloudSim = "sim"
@@ -85,6 +86,11 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	declarePreferencePolicy(set, &policy.Plan)
 	set.DurationVar(&policy.Timeouts.Launch, "launch-timeout", lifecycle.DefaultLaunchTimeout, "delete a NodeClaim that has no instance at this age")
 	set.DurationVar(&policy.Timeouts.Registration, "registration-timeout", lifecycle.DefaultRegistrationTimeout, "delete a NodeClaim that has no registered Node at this age")
+	set.DurationVar(&policy.Timeouts.Initialization, "initialization-timeout", lifecycle.DefaultInitializationTimeout, "replace a node that is not initialized this long after it registered")
+	set.StringSliceVar(&policy.Taints.StartupPrefixes, "startup-taint-prefix", nil, "treat a taint whose key begins with this as a startup taint (repeatable)")
+	set.DurationVar(&policy.Taints.Grace, "undeclared-taint-grace", taint.DefaultGrace, "how long after registration planning looks through a taint that no pool declares")
+	set.BoolVar(&policy.Reservations, "reservations", true, "keep new nodes for the pods that were planned there, with a taint and tolerations")
+	set.DurationVar(&policy.ReservationTimeout, "reservation-timeout", lifecycle.DefaultReservationTimeout, "lift a reservation at the latest this long after its node registered")
 	set.BoolVar(&policy.RequireUnregisteredTaint, "require-unregistered-taint", false, "refuse and replace a Node that joins without karpenter.sh/unregistered:NoExecute")
 	policy.DevicePlugin.Mode = plugincontroller.Off
 	set.Var(&policy.DevicePlugin.Mode, "nvidia-device-plugin", "off, tolerate (add the GPU pools' taints to the installed plugin) or manage (install it)")

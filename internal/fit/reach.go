@@ -97,3 +97,8 @@ func writeSelector(key *strings.Builder, selector model.PodSelector) {
 }
 
 func writeNumber(key *strings.Builder, number int) { fmt.Fprintf(key, "%d\x01", number) }
+
+// Admits reports whether a node's labels and taints let a pod in.
+func Admits(shape *model.Shape, label model.LabelLookup, taints []corev1.Taint) bool {
+	return (&Reach{terms: shape.NodeTerms, tolerations: shape.Tolerations}).covers(&Site{label: label, taints: taints})
+}

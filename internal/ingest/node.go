@@ -60,6 +60,7 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 	out.Claim = claim.Name
 	out.Draining = claim.DeletionTimestamp != nil
 	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])
+	out.Reserved = claim.Annotations[model.AnnotationReserved] == "true"
 	out.Labels = onceInitialized(claim.Labels)
 	out.Capacity = model.ResourcesOf(claim.Status.Capacity)
 	out.Allocatable = model.ResourcesOf(claim.Status.Allocatable)

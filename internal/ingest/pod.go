@@ -8,11 +8,13 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // Pod converts a pod as the API server stores it.
 func Pod(pod *corev1.Pod) *model.Pod {
 	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: seal(shapeOf(pod)), Terminating: pod.DeletionTimestamp != nil}
+	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case owner == nil, owner.Kind == "Node":
 		// Nothing recreates these pods elsewhere.
@@ -22,6 +24,7 @@ func Pod(pod *corev1.Pod) *model.Pod {
 		// Other owners create the successor as soon as the pod starts to
 		// terminate; a StatefulSet waits until it is gone.
 		awaitsSuccessor := !out.Terminating || owner.Kind == "StatefulSet"
+		out.Passable = pod.Spec.NodeName == ""
 		out.Movable = awaitsSuccessor && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
 	}
 	return out

@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // shapeOf extracts all that decides where a pod can run. Its ID is left to seal.
@@ -22,11 +23,11 @@ func shapeOf(pod *corev1.Pod) *model.Shape {
 		Requests:       model.ResourcesOf(resource.PodRequests(pod, resource.PodResourcesOptions{UseStatusResources: true})),
 		NodeTerms:      requiredNodeTerms(spec),
 		PreferredNodes: preferredNodeTerms(spec),
-		Tolerations:    spec.Tolerations,
 		HostPorts:      hostPorts(spec),
 		Spreads:        spreads(pod),
 	}
 	shape.Requests[corev1.ResourcePods] = 1
+	shape.Tolerations, _ = taint.SplitPasses(spec.Tolerations)
 	shape.Affinity, shape.AntiAffinity = podTerms(pod)
 	if spec.Priority != nil {
 		shape.Priority = *spec.Priority

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,7 +22,14 @@ func DaemonSet(set *appsv1.DaemonSet, newestPod model.Resources) model.DaemonSet
 	for name, amount := range newestPod {
 		shape.Requests[name] = max(shape.Requests[name], amount)
 	}
-	return model.DaemonSet{Name: set.Name, Shape: seal(shape)}
+	return model.DaemonSet{Name: set.Name, Shape: seal(shape), DevicePlugin: mountsDevicePlugins(&set.Spec.Template.Spec)}
+}
+
+// mountsDevicePlugins looks for the directory in which every device plugin registers with the kubelet.
+func mountsDevicePlugins(spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.HostPath != nil && path.Base(volume.HostPath.Path) == "device-plugins"
+	})
 }
 
 func workloadPods(workload Workload) []model.Pod {

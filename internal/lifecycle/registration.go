@@ -110,6 +110,10 @@ func registered(claim *karpv1.NodeClaim, joined *corev1.Node) *corev1.Node {
 	switch {
 	case !wasRegistered(claim, joined):
 		node.Spec.Taints = declared.AtRegistration(node.Spec.Taints, sync)
+		// In a write of its own, the taint would come too late for the pods that slip in between.
+		if WantsReservation(claim) {
+			node.Spec.Taints = taint.MarkReserved(node.Spec.Taints, claim.Name)
+		}
 	case unregistered:
 		node.Spec.Taints = declared.AfterRevival(node.Spec.Taints, sync)
 	}
@@ -130,6 +134,7 @@ func quarantined(refused *corev1.Node) *corev1.Node {
 func NodeAnnotations(claim *karpv1.NodeClaim) map[string]string {
 	annotations := maps.Clone(claim.Annotations)
 	delete(annotations, model.AnnotationPlannedPods)
+	delete(annotations, model.AnnotationReserved)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	return annotations
 }

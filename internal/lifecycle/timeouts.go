@@ -12,8 +12,9 @@ import (
 
 // The default Timeouts.
 const (
-	DefaultLaunchTimeout       = 5 * time.Minute
-	DefaultRegistrationTimeout = 15 * time.Minute
+	DefaultLaunchTimeout         = 5 * time.Minute
+	DefaultRegistrationTimeout   = 15 * time.Minute
+	DefaultInitializationTimeout = 15 * time.Minute
 )
 
 // A refused claim is kept for a while. It counts as capacity meanwhile, which
@@ -33,8 +34,9 @@ const (
 
 // Timeouts bound the stages of a claim, counted from its creation. Zero means the default.
 type Timeouts struct {
-	Launch       time.Duration
-	Registration time.Duration
+	Launch         time.Duration
+	Registration   time.Duration
+	Initialization time.Duration
 }
 
 // Cutoff is when a claim is to be deleted unless it makes progress, and why.

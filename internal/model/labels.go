@@ -8,6 +8,8 @@ const (
 	AnnotationHourlyPrice = "tenon.sh/hourly-price"
 	// AnnotationPlannedPods records which pods a claim was bought for; see PlannedPods.
 	AnnotationPlannedPods = "tenon.sh/planned-pods"
+	// AnnotationReserved is "true" on a claim for as long as its node is to carry the reservation taint.
+	AnnotationReserved = "tenon.sh/reserved"
 )
 
 // LabelAliases maps older spellings of node labels to the present ones.

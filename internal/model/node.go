@@ -38,6 +38,8 @@ type Node struct {
 	Pods []*Pod
 	// Planned is what the node was bought for.
 	Planned PlannedPods
+	// Reserved means that the claim asks for its node to be kept for those pods.
+	Reserved bool
 }
 
 // ID names the node for as long as it exists.

@@ -16,6 +16,11 @@ type Pod struct {
 	Terminating bool
 	// Movable pods get a successor that needs room elsewhere once their node is drained.
 	Movable bool
+	// Passable marks an unbound pod that has an owner. A toleration cannot be
+	// taken back, so a pod that nothing would recreate is left alone.
+	Passable bool
+	// Passes names the claims whose reservation the pod tolerates, oldest first. They are no part of its shape.
+	Passes []string
 }
 
 // Key is "namespace/name".
@@ -80,6 +85,8 @@ type PodTerm struct {
 type DaemonSet struct {
 	Name  string
 	Shape *Shape
+	// DevicePlugin marks one that advertises devices, without which a node that was bought for them never initializes.
+	DevicePlugin bool
 }
 
 // Pod returns the DaemonSet's pod for a node that does not have it yet.

@@ -7,6 +7,7 @@ import (
 	"tenon.sh/tenon/internal/controller/deviceplugin"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // Config is everything that `tenon run` can be told.
@@ -34,7 +35,11 @@ type Policy struct {
 	Plan                     plan.Options
 	Timeouts                 lifecycle.Timeouts
 	RequireUnregisteredTaint bool
-	DevicePlugin             deviceplugin.Options
+	Taints                   taint.Policy
+	Reservations             bool
+	// ReservationTimeout is the longest that a registered node stays reserved. Zero means the default.
+	ReservationTimeout time.Duration
+	DevicePlugin       deviceplugin.Options
 }
 
 // Sim configures the simulated cloud.

@@ -17,6 +17,7 @@ import (
 	"tenon.sh/tenon/internal/controller/nodeclaim"
 	"tenon.sh/tenon/internal/controller/nodepool"
 	"tenon.sh/tenon/internal/controller/provision"
+	"tenon.sh/tenon/internal/controller/reservation"
 	"tenon.sh/tenon/internal/controller/termination"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/state"
@@ -39,6 +40,7 @@ type Dependencies struct {
 // Controllers are all of Tenon's reconcilers.
 type Controllers struct {
 	Provision    *provision.Reconciler
+	Reservation  *reservation.Reconciler
 	NodeClaim    *nodeclaim.Reconciler
 	NodePool     *nodepool.Reconciler
 	Disruption   *disruption.Reconciler
@@ -52,16 +54,21 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 	logger := func(name string) *slog.Logger { return d.Log.With("logger", name) }
 	provisioner := &provision.Reconciler{
 		Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
-		Cluster:    state.New(),
+		Cluster:    state.New(policy.Taints, d.Clock),
+		Reserve:    policy.Reservations,
 		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax},
 		Options:    policy.Plan,
 		NameSuffix: func() string { return rand.String(nameSuffixLength) },
 	}
 	return &Controllers{
 		Provision: provisioner,
+		Reservation: &reservation.Reconciler{
+			Client: d.Client, Reader: d.Reader, Clock: d.Clock, Recorder: d.Recorder, Log: logger("reservation"),
+			Cluster: provisioner.Cluster, Snapshot: provisioner.Snapshot, Enabled: policy.Reservations, Timeout: policy.ReservationTimeout,
+		},
 		NodeClaim: &nodeclaim.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
-			Timeouts: policy.Timeouts, RequireUnregisteredTaint: policy.RequireUnregisteredTaint,
+			Timeouts: policy.Timeouts, Taints: policy.Taints, RequireUnregisteredTaint: policy.RequireUnregisteredTaint,
 		},
 		NodePool: &nodepool.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodepool"),
@@ -86,7 +93,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
 	for _, controller := range []interface {
 		SetupWithManager(context.Context, manager.Manager) error
-	}{c.Provision, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin} {
+	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin} {
 		if err := controller.SetupWithManager(ctx, mgr); err != nil {
 			return fmt.Errorf("starting %T: %w", controller, err)
 		}

@@ -15,8 +15,8 @@ import (
 	"tenon.sh/tenon/internal/event"
 )
 
-// claimWriters is how many NodeClaims a large plan creates at once.
-const claimWriters = 8
+// writers is how many NodeClaims a large plan creates at once, and how many pods it patches.
+const writers = 8
 
 // Run runs Tenon on the simulated cloud until ctx ends.
 func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger) error {
@@ -41,7 +41,7 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 		Recorder: recorder,
 		Log:      log,
 	}, config.Policy)
-	controllers.Provision.Writers = claimWriters
+	controllers.Provision.Writers, controllers.Reservation.Writers = writers, writers
 	if err := controllers.setup(ctx, mgr); err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ type cohort struct {
 	// that is already bought only required counts, as it does for kube-scheduler.
 	class, required *fit.Class
 	holds           []hold
+	// passHolders are the pods that tolerate each reserved host.
+	passHolders map[*fit.Host][]*model.Pod
 }
 
 // cohortsOf groups pods by shape: highest priority first, so that those are
@@ -67,4 +69,20 @@ func (c *cohort) take(count int) []*model.Pod {
 	taken := c.pods[:count]
 	c.pods = c.pods[count:]
 	return taken
+}
+
+// takePassHolders hands each host those of its seats' pods that have its pass, and returns them.
+func (c *cohort) takePassHolders(seats func(*fit.Host) int) map[*fit.Host][]*model.Pod {
+	if len(c.passHolders) == 0 {
+		return nil
+	}
+	kept, taken := map[*fit.Host][]*model.Pod{}, map[*model.Pod]bool{}
+	for host, pods := range c.passHolders {
+		kept[host] = pods[:min(len(pods), seats(host))]
+		for _, pod := range kept[host] {
+			taken[pod] = true
+		}
+	}
+	c.pods = slices.DeleteFunc(c.pods, func(pod *model.Pod) bool { return taken[pod] })
+	return kept
 }

@@ -19,13 +19,24 @@ type hold struct {
 //
 // Spreads and affinities can depend on the order in which pods bind, and the
 // order that the earlier plan found is not stored. So they are taken on trust
-// while a host starts, and checked again only if its pods still wait after that.
+// while a host starts or is reserved, and
+// checked again only if its pods still wait after that.
 func (p *planner) honourEarlierPlans() {
+	hosts := map[string]*fit.Host{}
+	for _, host := range p.market.Hosts {
+		if host.Node.Reserved {
+			hosts[host.Node.Claim] = host
+		}
+	}
+	// A pod that has a pass will use it, so those come before what was only planned.
+	for _, c := range p.cohorts {
+		c.notePasses(hosts)
+	}
 	byShape := p.cohortsByShape()
 	for _, host := range p.market.Hosts {
 		for _, id := range slices.Sorted(maps.Keys(host.Node.Planned)) {
-			if c := byShape[id]; c != nil && c.waiting > 0 && c.required.Allows(host) {
-				c.hold(host)
+			if c := byShape[id]; c != nil {
+				c.hold(host, c.stillExpected(host))
 			}
 		}
 	}
@@ -35,14 +46,43 @@ func (p *planner) honourEarlierPlans() {
 	})
 }
 
-func (c *cohort) hold(host *fit.Host) {
-	expected := host.Node.Planned[c.shape.ID]
+// notePasses files each pod under the reserved host that it last got a pass for, and holds room there.
+func (c *cohort) notePasses(reserved map[string]*fit.Host) {
+	var order []*fit.Host
+	for _, pod := range c.pods {
+		for _, claim := range slices.Backward(pod.Passes) {
+			host := reserved[claim]
+			if host == nil {
+				continue
+			}
+			if c.passHolders == nil {
+				c.passHolders = map[*fit.Host][]*model.Pod{}
+			}
+			if c.passHolders[host] == nil {
+				order = append(order, host)
+			}
+			c.passHolders[host] = append(c.passHolders[host], pod)
+			break
+		}
+	}
+	for _, host := range order {
+		c.hold(host, len(c.passHolders[host]))
+	}
+}
+
+// stillExpected is how many pods the host was bought for, beyond those that are bound there or have a pass.
+func (c *cohort) stillExpected(host *fit.Host) int {
+	expected := host.Node.Planned[c.shape.ID] - len(c.passHolders[host])
 	for _, pod := range host.Node.Pods {
 		if pod.Shape.ID == c.shape.ID {
 			expected--
 		}
 	}
-	if count := min(expected, host.Room.Holds(c.required.Demand)); count > 0 {
+	return expected
+}
+
+func (c *cohort) hold(host *fit.Host, pods int) {
+	if count := min(pods, host.Room.Holds(c.required.Demand)); count > 0 && c.waiting > 0 && c.required.Allows(host) {
 		host.Room.Add(c.required.Demand, -count)
 		c.holds = append(c.holds, hold{host, count})
 	}
@@ -60,7 +100,7 @@ func (p *planner) seatOnHold(c *cohort) bool {
 	for i := range c.holds {
 		h := &c.holds[i]
 		count := min(h.count, c.waiting, h.host.Tally.Caps(c.required))
-		if h.host.Node.Stage == model.Initialized {
+		if node := h.host.Node; node.Stage == model.Initialized && !node.Reserved {
 			count = min(count, c.admittedOn(h.host))
 		}
 		if count == 0 {

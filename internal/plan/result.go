@@ -6,22 +6,13 @@ import (
 	"slices"
 
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/pack"
 )
 
 // result names the pods behind the counts.
 func (p *planner) result() *Plan {
-	plan := &Plan{}
-	for _, host := range p.market.Hosts {
-		assignment := Assignment{Node: host.Node}
-		seated := p.onHosts[host]
-		for _, c := range slices.SortedFunc(maps.Keys(seated), func(a, b *cohort) int { return cmp.Compare(a.shape.ID, b.shape.ID) }) {
-			assignment.Pods = append(assignment.Pods, c.take(seated[c])...)
-		}
-		if len(assignment.Pods) > 0 {
-			plan.Existing = append(plan.Existing, assignment)
-		}
-	}
+	plan := &Plan{Existing: p.assignments()}
 
 	// Dearest first, within each pool.
 	slices.SortStableFunc(p.fleet.Nodes, func(a, b *pack.Node) int {
@@ -50,4 +41,25 @@ func (p *planner) result() *Plan {
 		}
 	}
 	return plan
+}
+
+// assignments names the pods on each host, keeping each pod with the host that it has a pass for.
+func (p *planner) assignments() []Assignment {
+	passHolders := map[*cohort]map[*fit.Host][]*model.Pod{}
+	for _, c := range p.cohorts {
+		passHolders[c] = c.takePassHolders(func(host *fit.Host) int { return p.onHosts[host][c] })
+	}
+	var assignments []Assignment
+	for _, host := range p.market.Hosts {
+		assignment := Assignment{Node: host.Node}
+		seated := p.onHosts[host]
+		for _, c := range slices.SortedFunc(maps.Keys(seated), func(a, b *cohort) int { return cmp.Compare(a.shape.ID, b.shape.ID) }) {
+			kept := passHolders[c][host]
+			assignment.Pods = append(append(assignment.Pods, kept...), c.take(seated[c]-len(kept))...)
+		}
+		if len(assignment.Pods) > 0 {
+			assignments = append(assignments, assignment)
+		}
+	}
+	return assignments
 }

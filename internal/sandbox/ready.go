@@ -68,7 +68,7 @@ func (s *Sandbox) install(ctx context.Context) error {
 			return fmt.Errorf("installing the CRD %s: %w", crd.Name, err)
 		}
 	}
-	for _, manifests := range []string{deploy.RBAC(), deploy.SimRBAC(), deploy.DevicePluginRBAC()} {
+	for _, manifests := range []string{deploy.RBAC(), deploy.SimRBAC(), deploy.DevicePluginRBAC(), deploy.Reservations()} {
 		if err := s.Apply(ctx, manifests); err != nil {
 			return err
 		}

@@ -7,12 +7,14 @@
 package state
 
 import (
+	"errors"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -20,6 +22,9 @@ import (
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/taint"
 )
+
+// ErrNotSynced means that the watches have yet to deliver their first lists.
+var ErrNotSynced = errors.New("the cluster's state is still being read")
 
 // Kinds returns one empty object of each kind that a Cluster must be told about.
 func Kinds() []client.Object {
@@ -45,6 +50,9 @@ const (
 // Cluster is the live state. It is safe for concurrent use, and never changes
 // the objects that it is given.
 type Cluster struct {
+	taints taint.Policy
+	clock  clock.PassiveClock
+
 	mu         sync.Mutex
 	pods       podTable
 	nodes      objects[*corev1.Node]
@@ -73,8 +81,9 @@ func (o objects[T]) put(object T, gone bool) (previous T, known bool) {
 }
 
 // New returns an empty cluster.
-func New() *Cluster {
+func New(taints taint.Policy, clock clock.PassiveClock) *Cluster {
 	return &Cluster{
+		taints: taints, clock: clock,
 		pods:  newPodTable(),
 		nodes: objects[*corev1.Node]{}, claims: objects[*karpv1.NodeClaim]{}, pools: objects[*karpv1.NodePool]{},
 		daemonSets: objects[*appsv1.DaemonSet]{}, budgets: objects[*policyv1.PodDisruptionBudget]{},

@@ -52,6 +52,7 @@ func (t *podTable) put(object *corev1.Pod, gone bool) Change {
 	if known {
 		old := t.byNode[node].pods[key]
 		if pod != nil && node == object.Spec.NodeName && same(old, pod) {
+			t.addPasses(key, pod.UID, pod.Passes...)
 			return Unchanged
 		}
 		t.remove(key, node, old)
@@ -68,9 +69,28 @@ func (t *podTable) put(object *corev1.Pod, gone bool) Change {
 
 // same is true of most updates, which touch only a pod's status.
 func same(a, b *model.Pod) bool {
-	other := *b
-	other.Shape = a.Shape
-	return a.Shape.ID == b.Shape.ID && *a == other
+	return a.UID == b.UID && a.Shape.ID == b.Shape.ID && a.DaemonSet == b.DaemonSet && a.Terminating == b.Terminating &&
+		a.Movable == b.Movable && a.Passable == b.Passable
+}
+
+// AssumePass records that a pending pod has been given a pass, before the watch shows it.
+func (c *Cluster) AssumePass(pod *model.Pod, claim string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pods.addPasses(types.NamespacedName{Namespace: pod.Shape.Namespace, Name: pod.Name}, pod.UID, claim)
+}
+
+// addPasses never drops one: a toleration cannot be removed, so a version of the pod that lacks it is an old one.
+func (t *podTable) addPasses(key types.NamespacedName, uid types.UID, claims ...string) {
+	pending := t.byNode[pendingNode]
+	for _, claim := range claims {
+		if pending == nil || pending.pods[key] == nil || pending.pods[key].UID != uid || slices.Contains(pending.pods[key].Passes, claim) {
+			continue
+		}
+		pod := *pending.pods[key]
+		pod.Passes = append(slices.Clip(pod.Passes), claim)
+		pending.pods[key] = &pod
+	}
 }
 
 func (t *podTable) add(key types.NamespacedName, node string, pod *model.Pod) {

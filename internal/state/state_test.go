@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -17,6 +18,10 @@ import (
 	"tenon.sh/tenon/internal/state"
 	"tenon.sh/tenon/internal/taint"
 )
+
+func newCluster() *state.Cluster {
+	return state.New(taint.Policy{}, clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)))
+}
 
 func pendingPod(name string) *corev1.Pod {
 	return &corev1.Pod{
@@ -65,7 +70,7 @@ func TestIncrementalStateEqualsRebuiltState(t *testing.T) {
 	}
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		live, latest := state.New(), map[string]client.Object{}
+		live, latest := newCluster(), map[string]client.Object{}
 		for step := range 60 {
 			if object := randomObject(r); r.IntN(4) == 0 {
 				live.Forget(object)
@@ -74,7 +79,7 @@ func TestIncrementalStateEqualsRebuiltState(t *testing.T) {
 				live.Observe(object)
 				latest[object.GetName()] = object
 			}
-			rebuilt := state.New()
+			rebuilt := newCluster()
 			for _, object := range latest {
 				rebuilt.Observe(object)
 			}
@@ -86,7 +91,7 @@ func TestIncrementalStateEqualsRebuiltState(t *testing.T) {
 }
 
 func TestOnlyAChangeInWaitingIsAChangeInDemand(t *testing.T) {
-	cluster, pod := state.New(), pendingPod("web")
+	cluster, pod := newCluster(), pendingPod("web")
 	unjudged, bound := pod.DeepCopy(), pod.DeepCopy()
 	unjudged.Status.Conditions, bound.Spec.NodeName = nil, "node"
 	var got []state.Change
@@ -100,7 +105,7 @@ func TestOnlyAChangeInWaitingIsAChangeInDemand(t *testing.T) {
 }
 
 func TestAnAssumedClaimCountsOnce(t *testing.T) {
-	cluster, claim := state.New(), &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "claim"}}
+	cluster, claim := newCluster(), &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "claim"}}
 	expect := func(when string, nodes, assumptions int) {
 		t.Helper()
 		if n, a := len(cluster.Snapshot(nil).Nodes), len(cluster.Assumptions()); n != nodes || a != assumptions {

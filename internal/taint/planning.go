@@ -13,6 +13,8 @@ import (
 // node. Until the node is initialized, those that pass by themselves are looked
 // through: a pod that waits them out must not buy a second node.
 func (d Declared) ForPlanning(stage model.Stage, onNode []corev1.Taint) []corev1.Taint {
+	// Any pod that is planned onto a reserved node is given a pass, or waits for the lift.
+	onNode = ClearReserved(onNode)
 	switch stage {
 	case model.Launching:
 		return d.Taints

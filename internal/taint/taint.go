@@ -48,6 +48,7 @@ const (
 	KindUnregistered             // the kubelet; Tenon, at registration
 	KindStartup                  // the kubelet, or Tenon once at registration; their agent
 	KindEphemeral                // Kubernetes; Kubernetes
+	KindReserved                 // Tenon, at registration; Tenon, once the planned pods have landed
 	KindDisrupted                // Tenon; Tenon on roll-back, else it goes with the node
 	KindPool                     // the kubelet, or Tenon at registration; nobody
 	KindCordon                   // people; people, never Tenon
@@ -74,6 +75,8 @@ func (d Declared) KindOf(t corev1.Taint) Kind {
 	switch {
 	case Same(t, Unregistered()):
 		return KindUnregistered
+	case isReserved(t):
+		return KindReserved
 	case isDisrupted(t):
 		return KindDisrupted
 	case Same(t, Cordon()):

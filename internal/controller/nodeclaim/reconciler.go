@@ -23,6 +23,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/taint"
 )
 
 const (
@@ -43,6 +44,7 @@ type Reconciler struct {
 	Log      *slog.Logger
 
 	Timeouts lifecycle.Timeouts
+	Taints   taint.Policy
 	// RequireUnregisteredTaint refuses and replaces a Node that joins without that taint.
 	RequireUnregisteredTaint bool
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
@@ -39,9 +40,13 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 		return nil, nil
 	}
 	var launches []launch
+	reserve := r.Reserve && decided.NeedsReservations(planned.Snapshot)
 	for _, node := range stillValid(decided.NewNodes, planned, r.Cluster.Snapshot(catalogs)) {
 		r.warnBeforeLaunch(ctx, node, planned.NodePools[node.Pool.Name])
 		claim := claimFor(planned.NodePools[node.Pool.Name], node)
+		if reserve && r.reservable(node, planned) {
+			claim.Annotations[model.AnnotationReserved] = "true"
+		}
 		for named := false; !named; named = r.Cluster.Assume(claim, r.Clock.Now()) {
 			claim.Name = nameFrom(claim.GenerateName, r.NameSuffix())
 		}
@@ -121,4 +126,13 @@ func (r *Reconciler) lookUp(ctx context.Context, name string) error {
 		return fmt.Errorf("reading NodeClaim %s: %w", name, err)
 	}
 	return nil
+}
+
+// reservable says on the pool what keeps a node from being reserved, if that is something to mend.
+func (r *Reconciler) reservable(node *plan.NewNode, view state.View) bool {
+	if obstacle := node.ReservationObstacle(view.DaemonSets); obstacle != "" {
+		r.Recorder.Publish(view.NodePools[node.Pool.Name], event.Event{Warning: true, Reason: "ReservationSkipped", Message: obstacle, Quiet: time.Hour})
+		return false
+	}
+	return plan.Reservable(node.Pods)
 }

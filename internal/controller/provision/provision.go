@@ -18,6 +18,7 @@ import (
 
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
 )
@@ -37,6 +38,8 @@ type Reconciler struct {
 	Provider cloud.Provider
 	Cluster  *state.Cluster
 	Batch    *Batch
+	// Reserve asks for new nodes to be kept for the pods that were planned there.
+	Reserve  bool
 	Options  plan.Options
 	Clock    clock.PassiveClock
 	Recorder *event.Recorder
@@ -87,17 +90,26 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	return reconcile.Result{RequeueAfter: recheckInterval}, nil
 }
 
-// NeededClaims names the claims whose nodes pending pods are waiting for.
-func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error) {
+// Snapshot returns the cluster as a pass would see it now.
+func (r *Reconciler) Snapshot(ctx context.Context) (*model.Snapshot, error) {
 	if !r.hasSynced() {
-		return nil, errors.New("the cluster's state is still being read")
+		return nil, state.ErrNotSynced
 	}
 	catalogs, err := r.catalogs(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return r.Cluster.Snapshot(catalogs).Snapshot, nil
+}
+
+// NeededClaims names the claims whose nodes pending pods are waiting for.
+func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error) {
+	snapshot, err := r.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
 	needed := sets.New[string]()
-	for _, assignment := range plan.Provision(r.Cluster.Snapshot(catalogs).Snapshot, r.Options).Existing {
+	for _, assignment := range plan.Provision(snapshot, r.Options).Existing {
 		if claim := assignment.Node.Claim; claim != "" {
 			needed.Insert(claim)
 		}

@@ -1,0 +1,186 @@
+package reservation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// claims are by name. They are the cache's own: do not change them.
+type claims map[string]*karpv1.NodeClaim
+
+func (r *Reconciler) reservedClaims(ctx context.Context) (claims, error) {
+	var list karpv1.NodeClaimList
+	if err := r.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing NodeClaims: %w", err)
+	}
+	reserved := claims{}
+	for i := range list.Items {
+		if claim := &list.Items[i]; lifecycle.WantsReservation(claim) {
+			reserved[claim.Name] = claim
+		}
+	}
+	return reserved, nil
+}
+
+// advance drops from reserved each claim whose reservation it ends.
+func (r *Reconciler) advance(ctx context.Context, reserved claims) error {
+	// Without a snapshot nothing is known of the pods, but the deadlines still hold.
+	snapshot, unknown := r.Snapshot(ctx)
+	if unknown != nil {
+		snapshot = &model.Snapshot{}
+	}
+	s := survey(snapshot, reserved)
+	progress := r.progress.since(s.nodes, r.Clock.Now())
+	refusals, err := r.givePasses(ctx, s.wanted(r.Enabled))
+
+	errs := []error{unknown, err}
+	for _, name := range slices.Sorted(maps.Keys(reserved)) {
+		claim := reserved[name]
+		lift := lifecycle.Reservation{
+			Claim: claim, Awaited: s.awaited(name), Rivalled: s.rivalled(name), Progress: progress, Timeout: r.Timeout,
+		}.NextLift(r.Clock.Now())
+		switch obstacle := s.obstacle(claim); {
+		case !r.Enabled:
+			lift = lifecycle.Lift{Now: true}
+		case refusals[name] != nil:
+			lift = lifecycle.Lift{Now: true, Early: "Tenon may not add the toleration to its pods: " + refusals[name].Error()}
+		case obstacle != "":
+			lift = lifecycle.Lift{Now: true, Early: obstacle}
+		}
+		if !lift.Now {
+			continue
+		}
+		if err := r.release(ctx, claim, lift.Early); err != nil {
+			errs = append(errs, err)
+		} else {
+			delete(reserved, name)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// release needs no conflict check: a reservation is only ever ended, never begun again.
+func (r *Reconciler) release(ctx context.Context, cached *karpv1.NodeClaim, early string) error {
+	claim := cached.DeepCopy()
+	delete(claim.Annotations, model.AnnotationReserved)
+	if err := r.Client.Patch(ctx, claim, client.MergeFrom(cached)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("ending the reservation of NodeClaim %s: %w", cached.Name, err)
+	}
+	if early != "" {
+		r.Log.Warn("ended a reservation early", "nodeclaim", cached.Name, "because", early)
+		r.Recorder.Publish(cached, event.Event{Warning: true, Reason: "ReservationLifted", Message: "The node is open to all pods: " + early})
+	}
+	return nil
+}
+
+// standing is what a snapshot says of the reserved nodes, by claim name.
+type standing struct {
+	snapshot *model.Snapshot
+	nodes    map[string]*model.Node
+	waiting  map[string][]*model.Pod
+	// rivals are the shapes of pending pods that would take any room that opened.
+	rivals []*model.Shape
+}
+
+func survey(snapshot *model.Snapshot, reserved claims) standing {
+	s := standing{snapshot: snapshot, nodes: map[string]*model.Node{}, waiting: map[string][]*model.Pod{}}
+	for _, node := range snapshot.Nodes {
+		if reserved[node.Claim] != nil {
+			s.nodes[node.Claim] = node
+		}
+	}
+	// A pod that cannot have a pass waits for a lift, so it must not hold one up.
+	waitsForLift := map[*model.Pod]bool{}
+	for _, assignment := range plan.Waiting(snapshot) {
+		name := assignment.Node.Claim
+		if s.nodes[name] == nil {
+			continue
+		}
+		for _, pod := range assignment.Pods {
+			if displaced := pod.Movable && !pod.Passable; displaced || plan.MayPass(pod, name) {
+				s.waiting[name] = append(s.waiting[name], pod)
+			} else {
+				waitsForLift[pod] = true
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, pod := range snapshot.Pending {
+		if !waitsForLift[pod] && !seen[pod.Shape.ID] {
+			seen[pod.Shape.ID] = true
+			s.rivals = append(s.rivals, pod.Shape)
+		}
+	}
+	return s
+}
+
+// awaited holds for a claim that the snapshot lacks: it is new, or nothing is known.
+func (s standing) awaited(claim string) bool {
+	return s.nodes[claim] == nil || len(s.waiting[claim]) > 0
+}
+
+func (s standing) rivalled(claim string) bool {
+	return s.nodes[claim] != nil && plan.Rivalled(s.nodes[claim], s.rivals)
+}
+
+// obstacle finds a DaemonSet that came after the plan, or a taint that shows that the start depends on one.
+func (s standing) obstacle(claim *karpv1.NodeClaim) string {
+	node := s.nodes[claim.Name]
+	if node == nil || node.Stage == model.Initialized {
+		return ""
+	}
+	return plan.StartObstacle(node.Label, taint.DeclaredBy(claim), s.snapshot.DaemonSets)
+}
+
+// wanted lists the passes that are missing, those for the most advanced nodes first.
+func (s standing) wanted(enabled bool) []pass {
+	var passes []pass
+	for _, name := range slices.Sorted(maps.Keys(s.waiting)) {
+		for _, pod := range s.waiting[name] {
+			if enabled && pod.Passable && !plan.HasPass(pod, name) {
+				passes = append(passes, pass{pod, name})
+			}
+		}
+	}
+	slices.SortStableFunc(passes, func(a, b pass) int { return int(s.nodes[b.claim].Stage - s.nodes[a.claim].Stage) })
+	return passes
+}
+
+// progress notices when any reserved node starts or gains a pod. It lives in
+// memory: a restart counts as progress, and the deadline does not depend on it.
+type progress struct {
+	marks map[string]mark
+	last  time.Time
+}
+
+type mark struct {
+	stage model.Stage
+	pods  int
+}
+
+func (p *progress) since(nodes map[string]*model.Node, now time.Time) time.Time {
+	marks := make(map[string]mark, len(nodes))
+	for name, node := range nodes {
+		marks[name] = mark{node.Stage, len(node.Pods)}
+		if before, known := p.marks[name]; !known || node.Stage > before.stage || len(node.Pods) > before.pods {
+			p.last = now
+		}
+	}
+	if p.marks = marks; p.last.IsZero() {
+		p.last = now
+	}
+	return p.last
+}
