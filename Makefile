@@ -1,6 +1,6 @@
 # Needs only Go and make. What else a target needs, it installs in your cache directory.
 
-.PHONY: build control-plane demo test generate lint help
+.PHONY: build control-plane demo test soak generate lint help
 
 build: ## Build bin/tenon
 	go build -o bin/tenon ./cmd/tenon
@@ -14,6 +14,9 @@ demo: build ## Watch Tenon scale a real control plane up and down
 
 test: control-plane ## Run all tests, the end-to-end ones included
 	go test -timeout 30m ./...
+
+soak: ## Run the simulation on 10,000 seeds
+	go test -timeout 0 ./test/simulation -run TestSeeds -seeds 10000 -v
 
 generate: ## Regenerate the CRDs and deep-copy functions
 	go generate ./...

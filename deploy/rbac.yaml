@@ -49,6 +49,19 @@ rules:
   - apiGroups: [karpenter.kwok.sh]
     resources: [kwoknodeclasses/status]
     verbs: [update, patch]
+  # What nodes turned out to hold is kept in an annotation on their class.
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses]
+    verbs: [patch]
+  - apiGroups: [karpenter.kwok.sh]
+    resources: [kwoknodeclasses]
+    verbs: [patch]
+
+  # Tenon stands back while a lease of its own name is live in any other namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karpenter-leader-election]
+    verbs: [list]
 
   # Registration, taints and removal.
   - apiGroups: [""]

@@ -83,6 +83,7 @@ func al2023PartWarnings(parts []mimePart) ([]Warning, error) {
 		warnings = append(warnings, nested.warnf("nodeadm ignores a NodeConfig inside a nested multipart; move it to the top level"))
 	}
 	for _, script := range found.scripts {
+		warnings = append(warnings, strayNodeConfigWarnings(script)...)
 		if offset := strings.Index(script.text, "/etc/eks/nodeadm.d"); offset >= 0 {
 			warnings = append(warnings, script.from(offset).warnf("files in /etc/eks/nodeadm.d override Tenon's settings and are not planned with; set taints in the NodePool, and limits and reservations in spec.kubelet"))
 		}
@@ -91,6 +92,11 @@ func al2023PartWarnings(parts []mimePart) ([]Warning, error) {
 }
 
 func readAL2023(data []byte) (Node, error) {
+	return readNodeConfigs(data, pathClusterName, pathEndpoint, pathCA, pathCIDR)
+}
+
+// readNodeConfigs fails unless the required paths are set.
+func readNodeConfigs(data []byte, required ...string) (Node, error) {
 	parts, err := splitUserData(string(data))
 	if err != nil {
 		return Node{}, err
@@ -115,7 +121,7 @@ func readAL2023(data []byte) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	for _, path := range []string{pathClusterName, pathEndpoint, pathCA, pathCIDR} {
+	for _, path := range required {
 		if merged.text[path] == "" {
 			return Node{}, fmt.Errorf("no NodeConfig sets %s, which nodeadm requires", path)
 		}

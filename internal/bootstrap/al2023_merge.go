@@ -114,7 +114,7 @@ func (m *al2023Merge) taints() {
 	for _, t := range m.flags.everyTaint {
 		if isNew(flagTaints, t) {
 			union = append(union, t)
-			m.warn(flagTaints, "%s is kept, but the pool does not declare it, so pods are planned onto nodes that may repel them; %s", t.ToString(), instead)
+			m.warn(flagTaints, "%s is kept, but the pool does not declare it, so it is planned with as a taint that stays; %s", t.ToString(), instead)
 		}
 	}
 	for _, t := range m.user.taints {

@@ -77,6 +77,8 @@ type Node struct {
 	Taints  []corev1.Taint
 	Kubelet Kubelet
 	GPU     GPU
+	// Bottlerocket means that Custom user data is in that OS's format.
+	Bottlerocket bool
 }
 
 // Kubelet is those of a kubelet's settings that decide what is allocatable, as far as user data sets them.
@@ -85,6 +87,8 @@ type Kubelet struct {
 	// MaxPodsExpression is nodeadm's CEL formula. It sizes kube-reserved even where MaxPods is set.
 	MaxPodsExpression string
 	PodsPerCore       int64
+	// ReservedCPUs is a list such as 0-3,8. Its size replaces the CPU of both reservations.
+	ReservedCPUs string
 	// The maps have the kubelet's own keys and spelling.
 	KubeReserved   map[string]string
 	SystemReserved map[string]string
@@ -138,6 +142,7 @@ func Render(request Request) (UserData, error) {
 	if err != nil {
 		return UserData{}, err
 	}
+	rendered.Warnings = append(rendered.Warnings, foldingWarnings(userDataOf(request.Class))...)
 	rendered.Data, err = withinLimit(rendered.Data, f.readsGzip)
 	return rendered, err
 }

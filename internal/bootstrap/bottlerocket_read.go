@@ -1,6 +1,8 @@
 package bootstrap
 
 import (
+	"regexp"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tenon.sh/tenon/internal/taint"
@@ -37,10 +39,19 @@ func bottlerocketNode(tree *tomlTree) Node {
 		node.Kubelet.MaxPods = &pods
 	}
 
+	node.Kubelet.ReservedCPUs, _ = tomlValue[string](kubernetes, "reserved-cpus", cpuListForm)
+	if _, err := ParseCPUs(node.Kubelet.ReservedCPUs); err != nil {
+		tree.refuse(kubernetes.at("reserved-cpus"), err.Error())
+	}
+	checkAmounts(kubernetes)
+	warnOfMisplacedKeys(tree)
+
 	labels := kubernetes.table("node-labels")
 	for _, key := range labels.keys() {
 		if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(node.Labels[key])) > 0 {
 			tree.refuse(labels.at(key), "is not a valid label; its key and value may hold letters, digits, '-', '_' and '.'")
+		} else if marksProgress(key) {
+			tree.refuse(labels.at(key), forgedLabel)
 		} else if !KubeletMaySet(key) {
 			tree.refuse(labels.at(key), "would keep the kubelet from starting; set it in "+poolLabelsField)
 		}
@@ -59,12 +70,36 @@ func bottlerocketNode(tree *tomlTree) Node {
 	return node
 }
 
+var (
+	quantityForm   = regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`)
+	percentageForm = regexp.MustCompile(`^(100(\.0*)?|\d{1,2}(\.\d*)?|\.\d+)%$`)
+)
+
+// checkAmounts refuses, at its place, a figure that the planner could not read.
+func checkAmounts(kubernetes tomlTable) {
+	for _, name := range []string{"kube-reserved", "system-reserved"} {
+		table := kubernetes.table(name)
+		for _, key := range []string{"cpu", "memory", "ephemeral-storage"} {
+			if text, set := table.strings()[key]; set && !quantityForm.MatchString(text) {
+				table.tree.refuse(table.at(key), `must be a quantity such as "500m", "1Gi" or "1G"`)
+			}
+		}
+	}
+	table := kubernetes.table("eviction-hard")
+	for _, key := range []string{"memory.available", "nodefs.available"} {
+		if text, set := table.strings()[key]; set && !quantityForm.MatchString(text) && !percentageForm.MatchString(text) {
+			table.tree.refuse(table.at(key), `must be a quantity such as "500Mi", or a percentage up to "100%"`)
+		}
+	}
+}
+
 func bottlerocketGPU(plugin tomlTable) GPU {
 	if enabled, set := tomlValue[bool](plugin, "enabled", "true or false"); set && !enabled {
 		return GPU{}
 	}
 	gpu := GPU{Bundled: true}
 	strategy, _ := tomlValue[string](plugin, "device-sharing-strategy", "a string in quotes")
+	warnOfGPUSlips(plugin, strategy)
 	if strategy != "time-slicing" && strategy != "mps" {
 		return gpu
 	}

@@ -180,6 +180,9 @@ func checkNodeLabel(key, value string) error {
 	if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(problems) > 0 {
 		return fmt.Errorf("%q is not a valid label: %s", key+"="+value, problems[0])
 	}
+	if marksProgress(key) {
+		return fmt.Errorf("the label %s %s", key, forgedLabel)
+	}
 	if !KubeletMaySet(key) {
 		return fmt.Errorf("a kubelet refuses to start with the label %s; set it in the NodePool's spec.template.metadata.labels instead", key)
 	}
@@ -210,6 +213,11 @@ func (f *kubeletFlags) set(s kubeletSetting, text string) error {
 			return errors.New("must be true or false")
 		}
 		value[""] = strconv.FormatBool(b)
+	case settingCPUs:
+		if _, err := ParseCPUs(text); err != nil {
+			return err
+		}
+		value[""] = text
 	case settingList:
 		value[""] = strings.Join(knownItems(f.values[s.field][""]+","+text), ",")
 	case settingMap:

@@ -2,8 +2,11 @@ package bootstrap
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"regexp"
 
+	"k8s.io/utils/cpuset"
 	"k8s.io/utils/ptr"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -36,8 +39,27 @@ func (k Kubelet) over(base Kubelet) Kubelet {
 		MaxPods:           cmp.Or(k.MaxPods, base.MaxPods),
 		MaxPodsExpression: cmp.Or(k.MaxPodsExpression, base.MaxPodsExpression),
 		PodsPerCore:       cmp.Or(k.PodsPerCore, base.PodsPerCore),
+		ReservedCPUs:      cmp.Or(k.ReservedCPUs, base.ReservedCPUs),
 		KubeReserved:      merge(k.KubeReserved, base.KubeReserved),
 		SystemReserved:    merge(k.SystemReserved, base.SystemReserved),
 		EvictionHard:      merge(k.EvictionHard, base.EvictionHard),
 	}
+}
+
+const cpuListForm = `a list of CPUs in quotes, such as "0-3" or "0,2"`
+
+// hugeCPU finds a number that no machine has, and whose range would fill memory.
+var hugeCPU = regexp.MustCompile(`\d{5}`)
+
+// ParseCPUs returns the CPUs of a list such as 0-3,8, in order.
+func ParseCPUs(list string) ([]int, error) {
+	if list == "" {
+		return nil, nil
+	}
+	if !hugeCPU.MatchString(list) {
+		if set, err := cpuset.Parse(list); err == nil {
+			return set.List(), nil
+		}
+	}
+	return nil, fmt.Errorf("must be %s", cpuListForm)
 }

@@ -15,7 +15,7 @@ import (
 func kubeletLabels(labels map[string]string) map[string]string {
 	allowed := map[string]string{}
 	for key, value := range labels {
-		if KubeletMaySet(key) {
+		if KubeletMaySet(key) && !marksProgress(key) {
 			allowed[key] = value
 		}
 	}
@@ -36,4 +36,11 @@ func KubeletMaySet(key string) bool {
 		corev1.LabelHostname, corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelTopologyZone,
 		corev1.LabelTopologyRegion, corev1.LabelInstanceTypeStable,
 	}, model.CanonicalLabel(key))
+}
+
+const forgedLabel = "is Tenon's to set, and would pass a node off as ready before it is; remove it"
+
+// marksProgress reports whether a label records a step of a node's start.
+func marksProgress(key string) bool {
+	return key == karpv1.LabelRegistered || key == karpv1.LabelInitialized
 }

@@ -23,9 +23,10 @@ const (
 	settingBool
 	settingList
 	settingMap
+	settingCPUs
 )
 
-// kubeletSetting is a field of spec.kubelet. The kubelet's configuration file has it under the same name.
+// kubeletSetting is a field of the kubelet's configuration file. All but the reserved CPUs are in spec.kubelet too.
 type kubeletSetting struct {
 	field, flag string
 	kind        settingKind
@@ -40,6 +41,7 @@ const (
 	fieldKubeReserved   = "kubeReserved"
 	fieldEvictionHard   = "evictionHard"
 	fieldClusterDNS     = "clusterDNS"
+	fieldReservedCPUs   = "reservedSystemCPUs"
 )
 
 // kubeletSettings are in the order in which their flags are written.
@@ -57,6 +59,7 @@ func kubeletSettings() []kubeletSetting {
 		{"imageGCLowThresholdPercent", "--image-gc-low-threshold", settingInteger, ""},
 		{"cpuCFSQuota", "--cpu-cfs-quota", settingBool, ""},
 		{fieldClusterDNS, "--cluster-dns", settingList, ""},
+		{fieldReservedCPUs, "--reserved-cpus", settingCPUs, ""},
 	}
 }
 
@@ -75,6 +78,12 @@ func (s kubeletSetting) decode(data []byte) (settingValue, error) {
 	case settingBool:
 		b, err := decodeAs[bool](data, "true or false")
 		return settingValue{"": strconv.FormatBool(b)}, err
+	case settingCPUs:
+		list, err := decodeAs[string](data, cpuListForm)
+		if err == nil {
+			_, err = ParseCPUs(list)
+		}
+		return settingValue{"": list}, err
 	case settingList:
 		items, err := decodeAs[[]string](data, "a list of strings")
 		if len(items) == 0 {
@@ -130,6 +139,7 @@ func (v settingValues) add(later settingValues) {
 
 func (v settingValues) kubelet() Kubelet {
 	k := Kubelet{KubeReserved: v[fieldKubeReserved], SystemReserved: v[fieldSystemReserved], EvictionHard: v[fieldEvictionHard]}
+	k.ReservedCPUs = v[fieldReservedCPUs][""]
 	if n, err := strconv.ParseInt(v[fieldMaxPods][""], 10, 32); err == nil {
 		k.MaxPods = &n
 	}

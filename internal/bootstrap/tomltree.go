@@ -29,6 +29,8 @@ type tomlTable struct {
 	path []string
 }
 
+var slashedKey = regexp.MustCompile(`(?:^|[{,])\s*([\w.-]+/[\w./-]+)\s*=`)
+
 func parseTOML(text string) (*tomlTree, error) {
 	tree := &tomlTree{text: []byte(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")), root: map[string]any{}}
 	err := toml.Unmarshal(tree.text, &tree.root)
@@ -38,6 +40,11 @@ func parseTOML(text string) (*tomlTree, error) {
 	fault := &SyntaxError{Line: 1, Column: 1, Problem: strings.TrimPrefix(err.Error(), "toml: ") + "; Bottlerocket takes TOML"}
 	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 		fault.Line, fault.Column = decode.Position()
+	}
+	if lines := strings.Split(string(tree.text), "\n"); fault.Line <= len(lines) {
+		if key := slashedKey.FindStringSubmatch(lines[fault.Line-1]); key != nil {
+			fault.Problem = fmt.Sprintf("a key with a slash needs quotes; write %q", key[1])
+		}
 	}
 	return nil, fault
 }

@@ -20,6 +20,8 @@ func renderWindows(request Request) (UserData, error) {
 		if scripts, options, err = splitWindows(user); err != nil {
 			return UserData{}, err
 		}
+	} else if tag := windowsOption.FindStringIndex(user.text); tag != nil {
+		return UserData{}, user.from(tag[0]).trimmed().errorf("PowerShell would take this tag for code and run nothing; put the script before it between <powershell> and </powershell>")
 	}
 	var out strings.Builder
 	out.WriteString("<powershell>\n")
@@ -43,6 +45,11 @@ func renderWindows(request Request) (UserData, error) {
 	warnings, err := ownCallWarnings(run.calls, windowsScript)
 	if err != nil {
 		return UserData{}, err
+	}
+	for _, script := range scripts {
+		if script = script.trimmed(); shellShebang.MatchString(script.text) {
+			warnings = append(warnings, script.warnf("Windows runs this as PowerShell, whatever its first line says; rewrite it, or use a Linux family"))
+		}
 	}
 	if request.Class.Spec.InstanceStorePolicy != "" {
 		warnings = append(warnings, Warning{Key: "spec.instanceStorePolicy", Message: "Windows nodes do not put ephemeral storage on local disks; remove it, and size spec.blockDeviceMappings instead"})
@@ -76,6 +83,7 @@ const windowsElements = `powershell|script|persist|powershellArguments|runAsLoca
 
 var (
 	powershellTag = regexp.MustCompile(`(?i)</?powershell>`)
+	windowsOption = regexp.MustCompile(`(?im)^[ \t]*<(persist|powershellArguments|runAsLocalSystem|detach)>`)
 	windowsTagged = regexp.MustCompile(`(?i)^\s*<(` + windowsElements + `)>`)
 )
 

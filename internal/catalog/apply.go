@@ -45,11 +45,16 @@ func (s Settings) suits(t *model.InstanceType) bool {
 	if s.EFAs != nil && *s.EFAs > t.Capacity[resourceEFA] {
 		return false
 	}
+	// A kubelet does not start if it is to reserve a CPU that the machine lacks.
+	if len(s.ReservedCPUs) > 0 && int64(slices.Max(s.ReservedCPUs)) >= t.Capacity[corev1.ResourceCPU]/1000 {
+		return false
+	}
 	return !s.Family.IsWindows() || t.Labels[corev1.LabelArchStable] == "amd64"
 }
 
 func (s Settings) applyTo(base *model.InstanceType, networkPods int64) *model.InstanceType {
 	t := *base
+	t.Taints, t.RunsBottlerocket = s.Taints, s.Family == awsv1.AMIFamilyBottlerocket
 	t.Capacity, t.Allocatable = maps.Clone(base.Capacity), maps.Clone(base.Allocatable)
 	setWhole := func(name corev1.ResourceName, amount int64) {
 		if amount != base.Capacity[name] {
@@ -141,6 +146,9 @@ func (s Settings) heldBack(name corev1.ResourceName, capacity, pods int64) int64
 	var eviction Threshold
 	switch name {
 	case corev1.ResourceCPU:
+		if len(s.ReservedCPUs) > 0 {
+			return int64(len(s.ReservedCPUs)) * 1000
+		}
 		kube = reservedMillicores(capacity)
 	case corev1.ResourceMemory:
 		kube, eviction = (255+11*pods)*mebibyte, Threshold{Amount: 100 * mebibyte}

@@ -13,6 +13,7 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // Settings are the choices that decide how much of an EC2 instance pods can
@@ -28,6 +29,8 @@ type Settings struct {
 	KubeReserved   model.Resources
 	SystemReserved model.Resources
 	EvictionHard   map[corev1.ResourceName]Threshold
+	// ReservedCPUs, in order, replace the CPU of both reservations.
+	ReservedCPUs []int
 	// DiskBytes is the size of the kubelet's disk; 0 means the family's default.
 	DiskBytes int64
 	// RAID0 puts ephemeral storage on local disks, where a type has them.
@@ -37,6 +40,8 @@ type Settings struct {
 	// ReservedInterfaces on the first network card give no addresses to pods.
 	ReservedInterfaces int64
 	GPU                bootstrap.GPU
+	// Taints are the user data's own.
+	Taints []corev1.Taint
 }
 
 // Threshold is an eviction level: an amount, or a percentage of capacity.
@@ -75,7 +80,12 @@ func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	return settingsFor(class, node)
+	s, err := settingsFor(class, node)
+	// Custom user data spells out its pools' taints too, and nothing tells which of them stay.
+	if own := (taint.Declared{}).OfKind(node.Taints, taint.KindUndeclared); len(own) > 0 && class.Family() != awsv1.AMIFamilyCustom {
+		s.Taints = own
+	}
+	return s, err
 }
 
 func settingsFor(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, error) {
@@ -84,6 +94,9 @@ func settingsFor(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, erro
 		Family:    class.Family(),
 		DiskBytes: kubeletDiskBytes(class.Family(), class.Spec.BlockDeviceMappings),
 		RAID0:     class.Spec.InstanceStorePolicy == awsv1.InstanceStorePolicyRAID0,
+	}
+	if node.Bottlerocket {
+		s.Family = awsv1.AMIFamilyBottlerocket
 	}
 	if len(class.Spec.NetworkInterfaces) > 0 {
 		s.EFAs = ptr.To[int64](0)
@@ -106,6 +119,9 @@ func (s *Settings) readKubelet(kubelet bootstrap.Kubelet) (err error) {
 	s.MaxPods, s.MaxPodsExpression, s.PodsPerCore = kubelet.MaxPods, kubelet.MaxPodsExpression, kubelet.PodsPerCore
 	if _, err := s.networkPods(); err != nil {
 		return fmt.Errorf("maxPodsExpression: %w", err)
+	}
+	if s.ReservedCPUs, err = bootstrap.ParseCPUs(kubelet.ReservedCPUs); err != nil {
+		return fmt.Errorf("reservedSystemCPUs: %w", err)
 	}
 	if s.KubeReserved, err = parseReserved(kubelet.KubeReserved); err != nil {
 		return fmt.Errorf("kubeReserved.%w", err)
@@ -173,7 +189,7 @@ func kubeletDiskBytes(family awsv1.AMIFamily, mappings []awsv1.BlockDeviceMappin
 
 // areDefaults reports whether the settings leave every figure of a catalog as it is.
 func (s Settings) areDefaults() bool {
-	if s.Family.IsWindows() {
+	if s.Family.IsWindows() || s.Family == awsv1.AMIFamilyBottlerocket {
 		return false
 	}
 	s.Family = ""

@@ -64,6 +64,7 @@ func (s *pluginSurvey) addPool(document *manifest.Document, pool *karpv1.NodePoo
 	if err := lifecycle.ValidatePool(pool); err != nil {
 		return atItsField(document, err)
 	}
+	s.noteUserData(pool)
 	compact := ingest.Pool(pool, types)
 	if !fit.CanLaunch(compact) {
 		s.warnings = append(s.warnings, "NodePool "+pool.Name+" is left out, since no type in the catalog meets its requirements; mend them, or give another --catalog")

@@ -86,6 +86,7 @@ func (c *offlineCluster) servedPools() ([]*karpv1.NodePool, error) {
 		}
 		served = append(served, pool)
 		c.noteIdleSettings(pool, types)
+		c.noteUserData(pool)
 		if !ingest.Launches(pool) {
 			c.note("NodePool %s launches no nodes for pods, since it has replicas or is being deleted", pool.Name)
 		}

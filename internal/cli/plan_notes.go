@@ -7,9 +7,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/bootstrap"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // noteIdleSettings tells of what a pool says to no effect, which is most often a slip.
@@ -31,6 +35,29 @@ func (c *offlineCluster) noteIdleSettings(pool *karpv1.NodePool, types []*model.
 		if name != model.ResourceNodes && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.Capacity[name] > 0 }) {
 			c.note("NodePool %s: no instance type has the resource %q, so its limit bounds nothing; check its spelling", pool.Name, name)
 		}
+	}
+}
+
+// noteUserData passes on the warnings that rendering the user data of a pool's nodes gives.
+func (c *offlineCluster) noteUserData(pool *karpv1.NodePool) {
+	spec := &pool.Spec.Template.Spec
+	document := c.classDocument(spec.NodeClassRef)
+	if document == nil {
+		return
+	}
+	class, ok := document.Object.(*awsv1.EC2NodeClass)
+	if !ok {
+		return
+	}
+	rendered, err := bootstrap.Render(bootstrap.Request{
+		Class: class, Cluster: bootstrap.PlaceholderCluster(), Labels: ingest.ClaimLabels(pool, nil),
+		Taints: taint.Declared{Taints: spec.Taints, StartupTaints: spec.StartupTaints},
+	})
+	if err != nil {
+		c.note("NodePool %s: its nodes would not launch with EC2NodeClass %s: %v", pool.Name, class.Name, err)
+	}
+	for _, warning := range rendered.Warnings {
+		c.note("EC2NodeClass %s: %s", class.Name, warning)
 	}
 }
 

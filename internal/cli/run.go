@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -120,9 +121,16 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 		return nil, err
 	}
 
-	if process := &f.config.Process; !inPod() {
+	process, namespace := &f.config.Process, podNamespace()
+	if namespace == "" {
 		process.BindAddress = cmp.Or(process.BindAddress, "127.0.0.1")
-		process.LeaseNamespace = cmp.Or(process.LeaseNamespace, "kube-system")
+	}
+	process.LeaseNamespace = cmp.Or(process.LeaseNamespace, namespace, "kube-system")
+	if len(validation.IsDNS1123Subdomain(process.LeaseName)) > 0 {
+		return nil, fmt.Errorf("--leader-election-name %q is not a name such as karpenter-leader-election", process.LeaseName)
+	}
+	if len(validation.IsDNS1123Label(process.LeaseNamespace)) > 0 {
+		return nil, fmt.Errorf("--leader-election-namespace %q is not a namespace such as kube-system", process.LeaseNamespace)
 	}
 
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
@@ -138,8 +146,11 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 	return cluster, nil
 }
 
-// inPod reports whether Kubernetes has mounted a ServiceAccount for this process.
-func inPod() bool {
-	_, err := os.Stat("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
-	return err == nil
+// podNamespace returns the namespace of the ServiceAccount that Kubernetes has mounted, or "" outside a pod.
+func podNamespace() string {
+	namespace, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(namespace))
 }

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -112,6 +114,9 @@ func (o *sandboxOptions) run(ctx context.Context, out, progress io.Writer) (err 
 			return err
 		}
 	}
+	restarts := make(chan os.Signal, 1)
+	signal.Notify(restarts, syscall.SIGUSR1)
+	defer signal.Stop(restarts)
 	s, err := sandbox.Start(ctx, sandbox.Options{Progress: progress})
 	if err != nil {
 		return unlessStopped(err)
@@ -136,12 +141,19 @@ func (o *sandboxOptions) run(ctx context.Context, out, progress io.Writer) (err 
 	}
 	o.printUsage(out, s, kubeconfig)
 
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(progress, "Stopping the sandbox")
-		return nil
-	case <-s.Done():
-		return unlessStopped(s.Err())
+	for {
+		select {
+		case <-ctx.Done():
+			fmt.Fprintln(progress, "Stopping the sandbox")
+			return nil
+		case <-s.Done():
+			return unlessStopped(s.Err())
+		case <-restarts:
+			fmt.Fprintln(progress, "Killing kube-apiserver and starting it again")
+			if err := s.RestartAPIServer(ctx); err != nil {
+				return unlessStopped(err)
+			}
+		}
 	}
 }
 

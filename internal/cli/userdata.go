@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -58,6 +60,12 @@ values that are overridden or dropped go to standard error. It needs no cluster.
 func (o userDataOptions) validate() error {
 	if len(o.paths) == 0 {
 		return errors.New("nothing to read; name the NodePool and its EC2NodeClass with -f")
+	}
+	if endpoint, err := url.Parse(o.cluster.Endpoint); err != nil || endpoint.Scheme != "https" || endpoint.Host == "" {
+		return fmt.Errorf("--cluster-endpoint is %q; write a URL that begins with https://", o.cluster.Endpoint)
+	}
+	if bundle, err := base64.StdEncoding.DecodeString(o.cluster.CABundle); err != nil || len(bundle) == 0 {
+		return fmt.Errorf(`--cluster-ca-bundle is %.40q, which is not base64; give the encoded certificate itself, as in "$(base64 -w0 ca.crt)"`, o.cluster.CABundle)
 	}
 	if _, err := netip.ParsePrefix(o.cluster.ServiceCIDR); err != nil {
 		return fmt.Errorf("--cluster-cidr is %q; write a range such as 10.100.0.0/16", o.cluster.ServiceCIDR)

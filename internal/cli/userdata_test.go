@@ -38,6 +38,8 @@ func TestUserData(t *testing.T) {
 		"a chosen type":        {args: "--instance-type m5.xlarge", stdout: "max-pods = 58"},
 		"an overridden value":  {args: "--cluster-name prod", stdout: "cluster-name = 'prod'", stderr: "warning: settings.kubernetes.cluster-name: is overridden"},
 		"a versioned group":    {old: "group: karpenter.k8s.aws", new: "group: karpenter.k8s.aws/v1", stdout: "dedicated = ['db:NoSchedule']", stderr: "a cluster refuses the pool"},
+		"a file for the CA":    {args: "--cluster-ca-bundle ca.crt", stderr: "not base64", code: 2},
+		"a bare endpoint":      {args: "--cluster-endpoint api.invalid", stderr: "https://", code: 2},
 		"an unknown pool":      {args: "--nodepool web", stderr: "write one of db", code: 2},
 		"a type it cannot use": {args: "--instance-type c5.large", stderr: "does not meet the requirements of NodePool db", code: 2},
 		"a missing class":      {old: "name: default}\n      taints", new: "name: other}\n      taints", stderr: "has none named other", code: 2},
@@ -51,5 +53,15 @@ func TestUserData(t *testing.T) {
 				t.Errorf("exit %d with:\n%s\nand:\n%s\nwant exit %d with %q and %q", code, &stdout, &stderr, test.code, test.stdout, test.stderr)
 			}
 		})
+	}
+}
+
+func TestOtherCommandsNoteUserDataWarnings(t *testing.T) {
+	for _, command := range []string{"plan", "device-plugin"} {
+		var stdout, stderr bytes.Buffer
+		code := Execute(t.Context(), []string{command, "-f", "-"}, Streams{In: strings.NewReader(userDataInput), Out: &stdout, Err: &stderr})
+		if want := "note: EC2NodeClass default: settings.kubernetes.cluster-name: is overridden"; code != 0 || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s: exit %d with:\n%s\nwant %q", command, code, &stderr, want)
+		}
 	}
 }

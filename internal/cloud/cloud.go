@@ -17,7 +17,7 @@ import (
 var (
 	// ErrNotFound means that the instance does not exist, or no longer does.
 	ErrNotFound = errors.New("instance not found")
-	// ErrNoCapacity means that nothing was launched because no offering was to be had.
+	// ErrNoCapacity means that nothing was launched because no offering was to be had. See CapacityError.
 	ErrNoCapacity = errors.New("insufficient capacity")
 	// ErrClassNotReady means that the node class is missing or cannot be used yet.
 	ErrClassNotReady = errors.New("node class is not ready")
@@ -51,6 +51,8 @@ type Instance struct {
 	Capacity    model.Resources
 	Allocatable model.Resources
 	Price       model.Price
+	// Shortage is set by a launch that fell back, and names the offerings that it passed over.
+	Shortage *CapacityError
 }
 
 // Serves reports whether the provider handles this kind of node class. Pools

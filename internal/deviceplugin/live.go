@@ -9,6 +9,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // Need is a pool, or one machine, of a live cluster that the plugin must reach.
@@ -21,10 +22,17 @@ type Need struct {
 	open func(key string) bool
 	// unsure marks what may or may not need the plugin. It keeps what serves it now, and gains nothing.
 	unsure bool
+	// undeclared are a Node's other taints, as from user data that has changed since. They keep their tolerations, and gain none.
+	undeclared []corev1.Taint
+	// mayBundle marks an unsure Bottlerocket node, which has its own plugin unless a DaemonSet serves it already.
+	mayBundle bool
+	// classUnread marks a machine that stays selected as it is now, since its class's newer nodes may bundle the plugin.
+	classUnread bool
 }
 
 func (n Need) selectedBy(terms model.NodeTerms) bool {
-	_, selected := selection(terms, model.LookupIn(n.labels), n.open)
+	open := func(key string) bool { return isDiscovered(key) || n.open != nil && n.open(key) }
+	_, selected := selection(terms, model.LookupIn(n.labels), open)
 	return selected
 }
 
@@ -73,7 +81,9 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 	if !ClaimHasGPUs(claim) || bundled && !outdated || claim.Labels[corev1.LabelOSStable] == string(corev1.Windows) {
 		return Need{}, false
 	}
-	taints := slices.Concat(claim.Spec.Taints, claim.Spec.StartupTaints)
+	declared := taint.DeclaredBy(claim)
+	lasting := slices.Concat(declared.Taints, declared.OfKind(model.ClassTaints(types), taint.KindUndeclared))
+	taints := slices.Concat(lasting, declared.StartupTaints)
 	if claim.Status.ProviderID == "" {
 		return undecided(claim.Name, claim.Labels, taints), true
 	}
@@ -83,7 +93,13 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 	if node != nil {
 		maps.Copy(labels, node.Labels)
 	}
-	need := Need{Group: Group{Name: claim.Name, Taints: taints}, lasting: claim.Spec.Taints, labels: labels, unsure: types == nil && !outdated}
+	need := Need{Group: Group{Name: claim.Name, Taints: taints}, lasting: lasting, labels: labels, unsure: types == nil && !outdated, classUnread: types == nil}
+	if node != nil {
+		need.undeclared = declared.OfKind(node.Spec.Taints, taint.KindUndeclared)
+		if runsBottlerocket(node) && !outdated && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.RunsBottlerocket }) {
+			need.unsure, need.mayBundle = true, true
+		}
+	}
 	if bundled {
 		// The class's newer nodes must stay clear of the plugin.
 		need.Nodes = onlyHost(labels)

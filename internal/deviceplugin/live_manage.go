@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/taint"
@@ -22,17 +23,27 @@ type Installed struct {
 }
 
 // GroupsFor returns the groups that the managed DaemonSet must serve; none means that it is not needed. Pools must
-// come before machines among the needs. current is nil if there is no DaemonSet yet.
-func GroupsFor(needs []Need, current *Installed) []Group {
+// come before machines among the needs. current is nil if there is no DaemonSet yet. hosts has the host names
+// of all Nodes, since a new node may take a departed one's.
+func GroupsFor(needs []Need, current *Installed, hosts sets.Set[string]) []Group {
+	var bundling []Need
 	var groups []Group
 	var selected model.NodeTerms
 	for _, need := range needs {
 		group := need.Group
 		if need.unsure {
 			if current == nil || !need.selectedBy(current.Nodes) {
+				if need.mayBundle {
+					bundling = append(bundling, need)
+				}
 				continue
 			}
 			group = need.asServedBy(current)
+		} else if need.classUnread && current != nil && need.selectedBy(current.Nodes) {
+			group.Nodes = need.asServedBy(current).Nodes
+		}
+		if current != nil {
+			group.Taints = slices.Concat(group.Taints, current.tolerated(need.undeclared))
 		}
 		// A machine that is covered already must not change the template as it comes and goes.
 		if need.open == nil && len(selected) > 0 && selected.Match(model.LookupIn(need.labels)) {
@@ -40,17 +51,22 @@ func GroupsFor(needs []Need, current *Installed) []Group {
 		}
 		groups, selected = append(groups, group), append(selected, group.Nodes...)
 	}
+	var before model.NodeTerms
+	if current != nil {
+		before = current.Nodes
+	}
+	keepOff(groups, bundling, listedHosts(before, corev1.NodeSelectorOpNotIn).Difference(hosts))
+	keepDeparted(groups, listedHosts(before, corev1.NodeSelectorOpIn).Difference(hosts))
 	return groups
+}
+
+func (set *Installed) tolerated(taints []corev1.Taint) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return !taint.Tolerated(set.Spec.Template.Spec.Tolerations, t) })
 }
 
 // asServedBy returns as much of a need as the DaemonSet meets now.
 func (n Need) asServedBy(set *Installed) Group {
-	group := Group{Name: n.Name}
-	for _, t := range n.Taints {
-		if taint.Tolerated(set.Spec.Template.Spec.Tolerations, t) {
-			group.Taints = append(group.Taints, t)
-		}
-	}
+	group := Group{Name: n.Name, Taints: set.tolerated(n.Taints)}
 	group.Nodes = slices.DeleteFunc(slices.Clone(set.Nodes), func(term model.Requirements) bool {
 		// An empty term reads as a test of the node's name, which cannot be written back as one of a label.
 		byName := slices.ContainsFunc(term, func(r model.Requirement) bool { return r.Key == model.NodeNameField })

@@ -18,8 +18,18 @@ func CountsGPUs(resources model.Resources) bool {
 }
 
 // Obstacle says what keeps all of the plugins off a node and how to mend that, or returns "" if one can run there.
-// The taints are those that stay: a startup taint only delays a plugin.
+// The node is yet to launch, so labels from discovery may still come. The taints are those that stay: a startup
+// taint only delays a plugin.
 func Obstacle(plugins []model.DaemonSet, label model.LabelLookup, taints []corev1.Taint) string {
+	return obstacle(plugins, label, taints, isDiscovered)
+}
+
+// ObstacleOnNode is Obstacle for a registered node, which is judged by the labels that it has.
+func ObstacleOnNode(plugins []model.DaemonSet, node *model.Node) string {
+	return obstacle(plugins, node.Label, node.Taints, func(string) bool { return false })
+}
+
+func obstacle(plugins []model.DaemonSet, label model.LabelLookup, taints []corev1.Taint, open func(key string) bool) string {
 	if len(plugins) == 0 {
 		return "none is installed; run Tenon with --nvidia-device-plugin=manage, or apply the output of `tenon device-plugin`" +
 			mustTolerate(taints)
@@ -28,8 +38,12 @@ func Obstacle(plugins []model.DaemonSet, label model.LabelLookup, taints []corev
 	for _, plugin := range plugins {
 		name := plugin.Shape.Namespace + "/" + plugin.Name
 		missing := untolerated(plugin.Shape.Tolerations, taints)
-		unmet, selected := selection(plugin.Shape.NodeTerms, label, nil)
+		unmet, selected := selection(plugin.Shape.NodeTerms, label, open)
+		_, labelled := label(unmet.Key)
 		switch {
+		case !selected && !labelled && isDiscovered(unmet.Key):
+			unselected = append(unselected, fmt.Sprintf("DaemonSet %s runs only where %s, and nothing has labelled the node so yet; run node feature discovery there, or label the pool so%s",
+				name, unmet, mustTolerate(missing)))
 		case !selected:
 			unselected = append(unselected, fmt.Sprintf("DaemonSet %s runs only where %s; label the pool so, or widen the DaemonSet's selector%s",
 				name, unmet, mustTolerate(missing)))
@@ -56,7 +70,7 @@ func selection(terms model.NodeTerms, label model.LabelLookup, open func(key str
 		case r.Key == karpv1.LabelInitialized:
 			// That label waits for the GPUs, and so for the plugin.
 			return !r.Admits("", false)
-		case !present && (open != nil && open(r.Key) || isDiscovered(r.Key)):
+		case !present && open(r.Key):
 			return false
 		default:
 			return !r.Admits(value, present)

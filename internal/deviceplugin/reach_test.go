@@ -78,3 +78,14 @@ func TestObstacle(t *testing.T) {
 		}
 	}
 }
+
+func TestARegisteredNodeIsJudgedByItsOwnLabels(t *testing.T) {
+	const key = "nvidia.com/gpu.present"
+	plugins := []model.DaemonSet{{Name: "helm", Shape: &model.Shape{NodeTerms: model.NodeTerms{{model.In(key, "true")}}}}}
+	if got := deviceplugin.ObstacleOnNode(plugins, &model.Node{}); !strings.Contains(got, key) || !strings.Contains(got, "feature discovery") {
+		t.Errorf("without the label: %q", got)
+	}
+	if got := deviceplugin.ObstacleOnNode(plugins, &model.Node{Labels: map[string]string{key: "true"}}); got != "" {
+		t.Errorf("with the label: %q", got)
+	}
+}

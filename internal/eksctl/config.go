@@ -34,6 +34,8 @@ type NodeGroup struct {
 	source string
 	// hidden means that the file does not tell the instance types; source then says why.
 	hidden bool
+	// unknownTypes are those that the catalog lacks, retired GPU types aside.
+	unknownTypes []string
 }
 
 // IsClusterConfig reports whether a document is meant for eksctl, even if its type has a slip.

@@ -45,7 +45,8 @@ func mustRead(t *testing.T, body string) []NodeGroup {
 func TestWhichGroupsNeedThePlugin(t *testing.T) {
 	for _, c := range []struct{ fields, types, remark string }{
 		{fields: "instanceType: p2.xlarge", types: "p2.xlarge"},
-		{fields: "instanceTypes: [m5.large, g4dn.metal, g4ad.xlarge, g2.2xlarge, g9.large]", types: "g4dn.metal g2.2xlarge g9.large"},
+		{fields: "instanceTypes: [m5.large, g4dn.metal, g4ad.xlarge, g2.2xlarge, g9.large]", types: "g4dn.metal g2.2xlarge g9.large", remark: "g9.large, which the catalog lacks"},
+		{fields: "instanceType: g5.xlarg", types: "g5.xlarg", remark: "check its spelling"},
 		{fields: "instanceType: mixed, instancesDistribution: {instanceTypes: [g3s.xlarge]}", types: "g3s.xlarge"},
 		{fields: "instanceSelector: {gpus: 1, vCPUs: 4, memory: 16, deny: '^g6'}", types: "g4dn.xlarge g5.xlarge"},
 		{fields: "instanceSelector: {vCPUs: 4, memory: 16GiB, allow: '^(m5|g5)'}", types: "g5.xlarge"},

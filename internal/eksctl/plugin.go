@@ -33,6 +33,9 @@ func Cover(all []NodeGroup) Coverage {
 		say := func(list *[]string, text string) {
 			*list = append(*list, fmt.Sprintf("node group %s %s", g.Name, text))
 		}
+		for _, name := range g.unknownTypes {
+			say(&c.Warnings, "names "+name+", which the catalog lacks, so it is judged by its name; check its spelling")
+		}
 		switch {
 		case g.image == imageWindows:
 			say(&c.Needless, "runs Windows, where the plugin does not")

@@ -11,6 +11,9 @@ import (
 
 var typeName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,30}\.[a-z0-9-]{0,30}[a-z0-9]$`)
 
+// retiredType matches the GPU types that are too old for the catalog.
+var retiredType = regexp.MustCompile(`^(cg1|g2|g3s?|p2|p3|p3dn)\.\d*xlarge$`)
+
 // readTypes finds the group's NVIDIA types. Named types come before a selector,
 // because eksctl's dry run writes a selector's result out beside it.
 func (g *NodeGroup) readTypes(entry value, catalog []*model.InstanceType) {
@@ -29,6 +32,9 @@ func (g *NodeGroup) readTypes(entry value, catalog []*model.InstanceType) {
 		var names []string
 		for _, field := range named {
 			names = append(names, field.text())
+			if name := field.text(); !retiredType.MatchString(name) && !slices.ContainsFunc(catalog, func(t *model.InstanceType) bool { return t.Name == name }) {
+				g.unknownTypes = append(g.unknownTypes, name)
+			}
 			if isNVIDIA(field, catalog) {
 				g.NVIDIATypes = append(g.NVIDIATypes, field.text())
 			}

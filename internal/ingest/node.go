@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
@@ -19,6 +20,9 @@ type Machine struct {
 	Pods []*model.Pod
 	// Types is what the claim's class can launch. It is read only until the claim has launched.
 	Types []*model.InstanceType
+	// Taints is the operator's policy, and InGrace its answer for this claim at this time.
+	Taints  taint.Policy
+	InGrace bool
 }
 
 // Node converts a machine. What the Node has not reported yet is taken from the claim.
@@ -27,7 +31,7 @@ func Node(m Machine) *model.Node {
 	var declared taint.Declared
 	var onNode []corev1.Taint
 	if claim := m.Claim; claim != nil {
-		declared = taint.DeclaredBy(claim)
+		declared = m.Taints.For(claim)
 		expectFrom(claim, m.Types, out)
 	}
 	if node := m.Node; node != nil {
@@ -38,6 +42,9 @@ func Node(m Machine) *model.Node {
 	}
 	out.Leaving = out.Draining || taint.IsLeaving(onNode)
 	out.Pool = out.Labels[karpv1.LabelNodePool]
+	if m.InGrace {
+		onNode = declared.WithoutStrays(out.Stage, onNode)
+	}
 	out.Taints = declared.ForPlanning(out.Stage, onNode)
 	return out
 }
@@ -48,11 +55,18 @@ func stageOf(m Machine) model.Stage {
 		return model.Initialized
 	case m.Node == nil || m.Node.Labels[karpv1.LabelRegistered] != "true":
 		return model.Launching
-	case m.Node.Labels[karpv1.LabelInitialized] != "true":
+	case m.Node.Labels[karpv1.LabelInitialized] != "true" && !missedDeadline(m.Claim):
 		return model.Registered
 	default:
 		return model.Initialized
 	}
+}
+
+// missedDeadline reports whether nothing more is expected of a claim's node. It then counts for
+// what it is, with all its taints and without the resources that never came.
+func missedDeadline(claim *karpv1.NodeClaim) bool {
+	stuck := meta.FindStatusCondition(claim.Status.Conditions, model.ConditionStuck)
+	return stuck != nil && stuck.Reason == model.ReasonInitializationTimeout
 }
 
 // expectFrom fills in what a claim promises.

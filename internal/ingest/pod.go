@@ -41,6 +41,11 @@ func Provisionable(pod *corev1.Pod) bool {
 	return needsNode(pod) && Refused(pod)
 }
 
+// Queued reports whether a pod is in kube-scheduler's queue, with no verdict yet.
+func Queued(pod *corev1.Pod) bool {
+	return needsNode(pod) && len(pod.Status.Conditions) == 0 && pod.Spec.SchedulerName == corev1.DefaultSchedulerName
+}
+
 // Refused reports whether kube-scheduler's last word on the pod was that it fits nowhere.
 func Refused(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -2,12 +2,14 @@ package ingest
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // unknownHostname stands for the hostname of a node that does not exist yet.
@@ -22,12 +24,15 @@ func Launches(pool *karpv1.NodePool) bool {
 // Pool converts a pool, given what its node class can launch.
 func Pool(pool *karpv1.NodePool, types []*model.InstanceType) *model.Pool {
 	spec := &pool.Spec.Template.Spec
+	// What the pool declares wins, so a startup taint stays one.
+	declared := taint.Declared{Taints: spec.Taints, StartupTaints: spec.StartupTaints}
+	fromUserData := declared.OfKind(model.ClassTaints(types), taint.KindUndeclared)
 	return &model.Pool{
 		Name:          pool.Name,
 		Weight:        int(ptr.Deref(pool.Spec.Weight, 0)),
 		Labels:        onceInitialized(ClaimLabels(pool, nil)),
 		Requirements:  model.RequirementsOf(spec.Requirements),
-		Taints:        spec.Taints,
+		Taints:        append(slices.Clip(spec.Taints), fromUserData...),
 		StartupTaints: spec.StartupTaints,
 		Limits:        model.ResourcesOf(pool.Spec.Limits),
 		InstanceTypes: types,

@@ -1,6 +1,10 @@
 package kubelet
 
 import (
+	"errors"
+	"hash/crc32"
+	"math"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,9 +39,9 @@ func (k *kubelet) remaining(object metav1.Object, annotation string, from time.T
 	if !ok {
 		return 0
 	}
-	delay, err := time.ParseDuration(text)
+	delay, err := delayOf(object, text)
 	if err != nil {
-		k.log.Warn("ignoring an annotation that is not a duration such as 30s",
+		k.log.Warn("ignoring an annotation that is not a duration such as 30s, or a range such as 5s-30s",
 			"object", object.GetName(), "annotation", annotation, "value", text)
 	}
 	if delay <= 0 {
@@ -45,4 +49,19 @@ func (k *kubelet) remaining(object metav1.Object, annotation string, from time.T
 	}
 	// Timestamps are cut to the second, and a delay must never come out short.
 	return max(0, time.Until(from.Add(time.Second).Add(delay)))
+}
+
+// delayOf reads a duration, or a range from which each object gets one of its own.
+func delayOf(object metav1.Object, text string) (time.Duration, error) {
+	from, to, isRange := strings.Cut(text, "-")
+	if !isRange || from == "" {
+		return time.ParseDuration(text)
+	}
+	least, fromErr := time.ParseDuration(from)
+	most, toErr := time.ParseDuration(to)
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return 0, err
+	}
+	share := float64(crc32.ChecksumIEEE([]byte(object.GetUID()))) / math.MaxUint32
+	return least + time.Duration(share*float64(most-least)), nil
 }

@@ -18,7 +18,7 @@ import (
 
 // PoolCensus is what a pool's budgets are measured against.
 type PoolCensus struct {
-	// Nodes counts those that are initialized and whose instance is not yet ending.
+	// Nodes counts those that are initialized or stuck, and whose instance is not yet ending.
 	Nodes int
 	// Unavailable counts those of them that are not Ready, or are leaving for any cause.
 	Unavailable int
@@ -27,11 +27,13 @@ type PoolCensus struct {
 // Count adds a claim and its node, which may be nil.
 func (c *PoolCensus) Count(claim *karpv1.NodeClaim, node *corev1.Node) {
 	conditions := ClaimConditions(claim)
-	if !conditions.IsTrue(karpv1.ConditionInitialized) || conditions.IsTrue(karpv1.ConditionInstanceTerminating) {
+	initialized := conditions.IsTrue(karpv1.ConditionInitialized)
+	if !initialized && !IsStuck(claim) || conditions.IsTrue(karpv1.ConditionInstanceTerminating) {
 		return
 	}
 	c.Nodes++
-	if node == nil || !NodeIsReady(node) || BeingDeleted(claim, node) || HasDisruptionRecord(claim) || taint.IsLeaving(node.Spec.Taints) {
+	// A node that never became Ready must not use up the budget that would remove it.
+	if node == nil || initialized && !NodeIsReady(node) || BeingDeleted(claim, node) || HasDisruptionRecord(claim) || taint.IsLeaving(node.Spec.Taints) {
 		c.Unavailable++
 	}
 }

@@ -20,6 +20,14 @@ const disruptionRecordVersion = 1
 // disruptionTimeout bounds the time from a choice to its commit.
 const disruptionTimeout = 10 * time.Minute
 
+// Tenon's own reasons for removing a node that it has given up.
+const (
+	// DisruptionReasonStuck is for one that runs workload pods, and so goes within budgets.
+	DisruptionReasonStuck karpv1.DisruptionReason = "Stuck"
+	// DisruptionReasonStuckEmpty needs no budget, and is rolled back if a pod lands.
+	DisruptionReasonStuckEmpty karpv1.DisruptionReason = "StuckEmpty"
+)
+
 // DisruptionPhase is how far a voluntary disruption has come. There is no phase
 // for the commit: that is the deletion of the claim.
 type DisruptionPhase string
@@ -63,8 +71,9 @@ func DisruptionRecordOf(claim *karpv1.NodeClaim) (record DisruptionRecord, ok bo
 	if err := json.Unmarshal([]byte(claim.Annotations[AnnotationDisruption]), &record); err != nil {
 		return DisruptionRecord{}, false
 	}
+	knownReason := record.Reason == karpv1.DisruptionReasonEmpty || record.Reason == DisruptionReasonStuck || record.Reason == DisruptionReasonStuckEmpty
 	knownPhase := record.Phase == DisruptionChosen || record.Phase == DisruptionTainted && !record.TaintedAt.IsZero()
-	return record, record.Version == disruptionRecordVersion && record.Reason == karpv1.DisruptionReasonEmpty && knownPhase
+	return record, record.Version == disruptionRecordVersion && knownReason && knownPhase
 }
 
 // Tainted returns the record of a disruption whose taint is on.

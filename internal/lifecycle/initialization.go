@@ -32,12 +32,12 @@ type Initialization struct {
 
 // Initialize decides whether the Node of a registered claim has finished
 // starting. node is nil if there is none. The verdict is never taken back.
-func Initialize(claim *karpv1.NodeClaim, node *corev1.Node) Initialization {
+func Initialize(claim *karpv1.NodeClaim, node *corev1.Node, taints taint.Policy) Initialization {
 	done := Initialization{Condition: True(karpv1.ConditionInitialized)}
 	if node != nil && node.Labels[karpv1.LabelInitialized] == "true" {
 		return done
 	}
-	reason, message := startupObstacle(claim, node)
+	reason, message := startupObstacle(claim, node, taints.For(claim))
 	switch {
 	case reason == "":
 		done.Node = node.DeepCopy()
@@ -49,14 +49,13 @@ func Initialize(claim *karpv1.NodeClaim, node *corev1.Node) Initialization {
 }
 
 // startupObstacle returns the first thing that the Node is still waiting for, if any.
-func startupObstacle(claim *karpv1.NodeClaim, node *corev1.Node) (reason, message string) {
+func startupObstacle(claim *karpv1.NodeClaim, node *corev1.Node, declared taint.Declared) (reason, message string) {
 	if node == nil {
 		return ReasonNodeNotFound, "no single node has the claim's provider ID"
 	}
 	if !NodeIsReady(node) {
 		return ReasonNodeNotReady, "the node does not report Ready"
 	}
-	declared := taint.DeclaredBy(claim)
 	if left := declared.OfKind(node.Spec.Taints, taint.KindStartup); len(left) > 0 {
 		return ReasonStartupTaintsExist, "waiting for agents to remove " + spellTaints(left)
 	}

@@ -14,6 +14,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/taint"
 )
 
 func joiningClaim() *karpv1.NodeClaim {
@@ -78,17 +79,17 @@ func TestInitializeWaitsInOrder(t *testing.T) {
 		{lifecycle.ReasonKnownEphemeralTaintsExist, dropTaint},
 		{lifecycle.ReasonResourceNotRegistered, func() { node.Status.Allocatable = gpu }},
 	} {
-		if step := lifecycle.Initialize(claim, node); step.Node != nil || step.Condition.Reason != stage.reason {
+		if step := lifecycle.Initialize(claim, node, taint.Policy{}); step.Node != nil || step.Condition.Reason != stage.reason {
 			t.Fatalf("got %+v, want to wait with %s", step.Condition, stage.reason)
 		}
 		stage.clear()
 	}
-	step := lifecycle.Initialize(claim, node)
+	step := lifecycle.Initialize(claim, node, taint.Policy{})
 	if step.Node == nil || step.Node.Labels[karpv1.LabelInitialized] != "true" {
 		t.Fatalf("got %+v, want the Node initialized", step)
 	}
 	lifecycle.ClaimConditions(claim).Set(step.Condition, time.Time{})
-	if lifecycle.Initialize(claim, nil).Condition.Status != metav1.ConditionTrue {
+	if lifecycle.Initialize(claim, nil, taint.Policy{}).Condition.Status != metav1.ConditionTrue {
 		t.Error("initialization was taken back")
 	}
 }

@@ -32,7 +32,8 @@ const (
 	ReasonExpired             = "Expired"
 )
 
-// Timeouts bound the stages of a claim, counted from its creation. Zero means the default.
+// Timeouts bound the stages of a claim, counted from its creation, but
+// Initialization from its registration. Zero means the default.
 type Timeouts struct {
 	Launch         time.Duration
 	Registration   time.Duration

@@ -1,5 +1,7 @@
 package model
 
+import corev1 "k8s.io/api/core/v1"
+
 // InstanceType is a kind of machine as one node class would launch it.
 type InstanceType struct {
 	Name string
@@ -10,6 +12,10 @@ type InstanceType struct {
 	Offerings   []Offering
 	// BundledGPUPlugin means that the OS advertises NVIDIA GPUs itself, with no DaemonSet.
 	BundledGPUPlugin bool
+	// RunsBottlerocket holds even where the bundled plugin is turned off.
+	RunsBottlerocket bool
+	// Taints are those that the class's user data puts on every node, whatever its pool. All of a class's types have the same.
+	Taints []corev1.Taint
 }
 
 // Offering is one way to buy an instance type.
@@ -75,4 +81,12 @@ func (o Order) Choices(types []*InstanceType) []Choice {
 		}
 	}
 	return choices
+}
+
+// ClassTaints returns the taints that the types of one class come with.
+func ClassTaints(types []*InstanceType) []corev1.Taint {
+	if len(types) == 0 {
+		return nil
+	}
+	return types[0].Taints
 }

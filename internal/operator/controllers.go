@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/cloud/supply"
 	"tenon.sh/tenon/internal/controller/deviceplugin"
 	"tenon.sh/tenon/internal/controller/disruption"
 	"tenon.sh/tenon/internal/controller/garbage"
@@ -18,6 +19,7 @@ import (
 	"tenon.sh/tenon/internal/controller/nodepool"
 	"tenon.sh/tenon/internal/controller/provision"
 	"tenon.sh/tenon/internal/controller/reservation"
+	"tenon.sh/tenon/internal/controller/starvation"
 	"tenon.sh/tenon/internal/controller/termination"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/state"
@@ -47,16 +49,20 @@ type Controllers struct {
 	Termination  *termination.Reconciler
 	Garbage      *garbage.Reconciler
 	DevicePlugin *deviceplugin.Reconciler
+	Supply       *supply.Reconciler
+	Starvation   *starvation.Reconciler
 }
 
 // NewControllers wires the reconcilers together. Nothing runs yet.
 func NewControllers(d Dependencies, policy Policy) *Controllers {
 	logger := func(name string) *slog.Logger { return d.Log.With("logger", name) }
+	provider := supply.NewProvider(d.Provider, d.Client, d.Clock, logger("supply"))
+	d.Provider = provider
 	provisioner := &provision.Reconciler{
 		Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
 		Cluster:    state.New(policy.Taints, d.Clock),
 		Reserve:    policy.Reservations,
-		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax},
+		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax, Urgent: provider.Notice},
 		Options:    policy.Plan,
 		NameSuffix: func() string { return rand.String(nameSuffixLength) },
 	}
@@ -87,13 +93,15 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Recorder: d.Recorder, Log: logger("deviceplugin"),
 			Options: policy.DevicePlugin,
 		},
+		Supply:     &supply.Reconciler{Client: d.Client, Provider: provider, Recorder: d.Recorder, Log: logger("supply")},
+		Starvation: &starvation.Reconciler{Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder},
 	}
 }
 
 func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
 	for _, controller := range []interface {
 		SetupWithManager(context.Context, manager.Manager) error
-	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin} {
+	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin, c.Supply, c.Starvation} {
 		if err := controller.SetupWithManager(ctx, mgr); err != nil {
 			return fmt.Errorf("starting %T: %w", controller, err)
 		}

@@ -1,27 +1,18 @@
 package operator
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
-	"net/http/pprof"
-	"strconv"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -31,17 +22,11 @@ import (
 	"tenon.sh/tenon/internal/ingest"
 )
 
-func newManager(cluster *rest.Config, process Process, log *slog.Logger) (manager.Manager, error) {
-	logger := logr.FromSlogHandler(log.Handler())
-	ctrllog.SetLogger(logger)
-	klog.SetLogger(logger)
-	if err := checkCRDs(cluster); err != nil {
-		return nil, err
-	}
-
+// newManager returns a manager for one term as leader. The servers and the lease outlive it.
+func newManager(cluster *rest.Config, log *slog.Logger) (manager.Manager, error) {
 	mgr, err := manager.New(cluster, manager.Options{
 		Scheme: api.NewScheme(),
-		Logger: logger,
+		Logger: logr.FromSlogHandler(log.Handler()),
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
@@ -49,17 +34,14 @@ func newManager(cluster *rest.Config, process Process, log *slog.Logger) (manage
 				&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{sim.Namespace: {}}},
 			},
 		},
-		Metrics:                       metricsserver.Options{BindAddress: process.address(process.MetricsPort), ExtraHandlers: process.profilers()},
-		HealthProbeBindAddress:        process.address(process.HealthProbePort),
-		LeaderElection:                !process.DisableLeaderElection,
-		LeaderElectionID:              process.LeaseName,
-		LeaderElectionNamespace:       process.LeaseNamespace,
-		LeaderElectionReleaseOnCancel: true,
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		// Each term makes controllers of the same names.
+		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("setting up the controllers: %w", err)
 	}
-	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", cachesFilled(mgr.GetCache())))
+	return mgr, nil
 }
 
 // checkCRDs turns the two commonest mistakes at a first start into advice.
@@ -89,34 +71,4 @@ func stripPod(object any) (any, error) {
 		ingest.StripPod(pod)
 	}
 	return object, nil
-}
-
-func cachesFilled(informers cache.Informers) healthz.Checker {
-	return func(request *http.Request) error {
-		ctx, cancel := context.WithTimeout(request.Context(), time.Second)
-		defer cancel()
-		if !informers.WaitForCacheSync(ctx) {
-			return errors.New("the caches are still being filled")
-		}
-		return nil
-	}
-}
-
-// address is in controller-runtime's form, in which "0" turns a server off.
-func (p Process) address(port int) string {
-	if port == 0 {
-		return "0"
-	}
-	return net.JoinHostPort(p.BindAddress, strconv.Itoa(port))
-}
-
-func (p Process) profilers() map[string]http.Handler {
-	if !p.Profiling {
-		return nil
-	}
-	return map[string]http.Handler{
-		"/debug/pprof/":        http.HandlerFunc(pprof.Index),
-		"/debug/pprof/profile": http.HandlerFunc(pprof.Profile),
-		"/debug/pprof/trace":   http.HandlerFunc(pprof.Trace),
-	}
 }

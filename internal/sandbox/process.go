@@ -60,7 +60,14 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
-// Killed reports whether Kill was called.
+// Stop sends a signal that asks the process to end, and returns its ExitCode.
+func (p *Process) Stop(signal os.Signal) int {
+	p.killed.Store(true)
+	_ = p.cmd.Process.Signal(signal) // fails only if it has already ended
+	return p.ExitCode()
+}
+
+// Killed reports whether Kill or Stop was called.
 func (p *Process) Killed() bool { return p.killed.Load() }
 
 // ExitCode waits for the process to end, and returns its status, or -1 if a signal ended it.

@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -110,10 +111,11 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 	case *karpv1.NodeClaim:
 		delete(c.assumed, o.Name)
 		was, known := c.claims.put(o, gone)
-		supplyChanged = gone || known && was.DeletionTimestamp == nil && o.DeletionTimestamp != nil
+		supplyChanged = gone || known && (was.DeletionTimestamp == nil && o.DeletionTimestamp != nil || stuck(was) != stuck(o))
 	case *karpv1.NodePool:
 		was, known := c.pools.put(o, gone)
-		supplyChanged = gone || !known || was.Generation != o.Generation || usable(was) != usable(o)
+		supplyChanged = gone || !known || was.Generation != o.Generation || usable(was) != usable(o) ||
+			!model.BackoffOf(was).Until.Equal(model.BackoffOf(o).Until)
 	case *appsv1.DaemonSet:
 		c.daemonSets.put(o, gone)
 	case *policyv1.PodDisruptionBudget:
@@ -125,6 +127,10 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 		return SupplyChanged
 	}
 	return Unchanged
+}
+
+func stuck(claim *karpv1.NodeClaim) bool {
+	return meta.IsStatusConditionTrue(claim.Status.Conditions, model.ConditionStuck)
 }
 
 // standing is those facts about a node whose change calls for a new plan.

@@ -3,6 +3,7 @@ package state
 import (
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,8 @@ import (
 type podTable struct {
 	// nodeOf has every pod in the table; "" means pending.
 	nodeOf map[types.NamespacedName]string
+	// queued has the creation times of the pending pods that kube-scheduler has yet to look at.
+	queued map[types.NamespacedName]time.Time
 	byNode map[string]*podSet
 	shapes map[string]*sharedShape
 	daemon ingest.DaemonRequests
@@ -33,38 +36,60 @@ type sharedShape struct {
 	users int
 }
 
-const pendingNode = ""
+const (
+	pendingNode = ""
+	// queuePatience is far more than an idle kube-scheduler needs, and allows for timestamps cut to the second.
+	queuePatience = 3 * time.Second
+)
 
 func newPodTable() podTable {
-	return podTable{nodeOf: map[types.NamespacedName]string{}, byNode: map[string]*podSet{}, shapes: map[string]*sharedShape{}}
+	return podTable{
+		nodeOf: map[types.NamespacedName]string{}, queued: map[types.NamespacedName]time.Time{},
+		byNode: map[string]*podSet{}, shapes: map[string]*sharedShape{},
+	}
 }
 
 func (t *podTable) put(object *corev1.Pod, gone bool) Change {
 	key := client.ObjectKeyFromObject(object)
 	node, known := t.nodeOf[key]
-	wasPending := known && node == pendingNode
-	pending := !gone && ingest.Provisionable(object)
+	_, wasQueued := t.queued[key]
+	wasRefused := known && node == pendingNode && !wasQueued
+	refused, queued := !gone && ingest.Provisionable(object), !gone && ingest.Queued(object)
+	if delete(t.queued, key); queued {
+		t.queued[key] = object.CreationTimestamp.Time
+	}
 
 	var pod *model.Pod
-	if pending || !gone && object.Spec.NodeName != "" {
+	if refused || queued || !gone && object.Spec.NodeName != "" {
 		pod = ingest.Pod(object)
 	}
-	if known {
-		old := t.byNode[node].pods[key]
-		if pod != nil && node == object.Spec.NodeName && same(old, pod) {
-			t.addPasses(key, pod.UID, pod.Passes...)
+	if known && pod != nil && node == object.Spec.NodeName && same(t.byNode[node].pods[key], pod) {
+		if t.addPasses(key, pod.UID, pod.Passes...); refused == wasRefused {
 			return Unchanged
 		}
-		t.remove(key, node, old)
+		return DemandChanged
+	}
+	if known {
+		t.remove(key, node, t.byNode[node].pods[key])
 	}
 	if pod != nil {
 		t.add(key, object.Spec.NodeName, pod)
 		t.daemon.Observe(pod, object.CreationTimestamp.Time)
 	}
-	if pending || wasPending {
+	if refused || wasRefused {
 		return DemandChanged
 	}
 	return Unchanged
+}
+
+// waiting returns the pods that kube-scheduler has refused, and those that are
+// held up in its queue. In a burst it can take a minute to refuse them all, and
+// a plan for a few at a time packs worse than one for all.
+func (t *podTable) waiting(now time.Time) []*model.Pod {
+	return slices.DeleteFunc(t.on(pendingNode), func(pod *model.Pod) bool {
+		created, queued := t.queued[types.NamespacedName{Namespace: pod.Shape.Namespace, Name: pod.Name}]
+		return queued && now.Sub(created) < queuePatience
+	})
 }
 
 // same is true of most updates, which touch only a pod's status.

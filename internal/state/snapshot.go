@@ -19,6 +19,8 @@ type Catalogs map[karpv1.NodeClassReference][]*model.InstanceType
 type View struct {
 	*model.Snapshot
 	NodePools map[string]*karpv1.NodePool
+	// Paused are the pools that are left out because they are backing off.
+	Paused map[string]model.Backoff
 }
 
 // recordKey changes whenever anything that a node's record is built from does.
@@ -28,6 +30,8 @@ type recordKey struct {
 	pods  uint64
 	// typed tells a claim that was sized from a catalog from one that was not.
 	typed bool
+	// inGrace changes with time alone.
+	inGrace bool
 }
 
 func usable(pool *karpv1.NodePool) bool {
@@ -58,8 +62,12 @@ func (c *Cluster) Classes() []karpv1.NodeClassReference {
 func (c *Cluster) Snapshot(catalogs Catalogs) View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}}
+	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}, Paused: map[string]model.Backoff{}}
 	for _, pool := range c.pools {
+		if backoff := model.BackoffOf(pool); backoff.Pauses(c.clock.Now()) {
+			view.Paused[pool.Name] = backoff
+			continue
+		}
 		if types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]; ok && usable(pool) {
 			view.Pools = append(view.Pools, ingest.Pool(pool, types))
 			view.NodePools[pool.Name] = pool
@@ -74,7 +82,7 @@ func (c *Cluster) Snapshot(catalogs Catalogs) View {
 		view.Namespaces[namespace.Name] = namespace.Labels
 	}
 	view.Nodes = c.nodeRecords(catalogs)
-	view.Pending = append(c.pods.on(pendingNode), ingest.Displaced(view.Nodes, slices.Collect(maps.Values(c.budgets)))...)
+	view.Pending = append(c.pods.waiting(c.clock.Now()), ingest.Displaced(view.Nodes, slices.Collect(maps.Values(c.budgets)))...)
 	return view
 }
 
@@ -90,8 +98,10 @@ func (c *Cluster) nodeRecords(catalogs Catalogs) []*model.Node {
 	machines := ingest.Pair(slices.Collect(maps.Values(c.nodes)), c.allClaims())
 	nodes := make([]*model.Node, len(machines))
 	records := make(map[recordKey]*model.Node, len(machines))
+	now := c.clock.Now()
 	for i, machine := range machines {
-		key := recordKey{node: machine.Node, claim: machine.Claim}
+		machine.Taints, machine.InGrace = c.taints, machine.Claim != nil && c.taints.InGrace(machine.Claim, now)
+		key := recordKey{node: machine.Node, claim: machine.Claim, inGrace: machine.InGrace}
 		if machine.Node != nil {
 			key.pods = c.pods.version(machine.Node.Name)
 		}

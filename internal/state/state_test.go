@@ -122,3 +122,37 @@ func TestAnAssumedClaimCountsOnce(t *testing.T) {
 	cluster.Forget(claim)
 	expect("deleted", 0, 0)
 }
+
+func TestAPodThatIsHeldUpInTheSchedulersQueueIsPlannedFor(t *testing.T) {
+	clock := clocktesting.NewFakePassiveClock(time.Unix(1e9, 0))
+	cluster := state.New(taint.Policy{}, clock)
+	for _, scheduler := range []string{corev1.DefaultSchedulerName, "another"} {
+		cluster.Observe(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: scheduler, CreationTimestamp: metav1.NewTime(clock.Now())},
+			Spec:       corev1.PodSpec{SchedulerName: scheduler},
+		})
+	}
+	if pending := cluster.Snapshot(nil).Pending; len(pending) > 0 {
+		t.Errorf("%s was planned for before kube-scheduler had its turn", pending[0].Name)
+	}
+	clock.SetTime(clock.Now().Add(3 * time.Second))
+	if pending := cluster.Snapshot(nil).Pending; len(pending) != 1 || pending[0].Name != corev1.DefaultSchedulerName {
+		t.Errorf("pending: %v, want only kube-scheduler's pod", pending)
+	}
+}
+
+func TestAPassOutlastsAnOldVersionOfItsPod(t *testing.T) {
+	cluster, pod := newCluster(), pendingPod("web")
+	cluster.Observe(pod)
+	before := cluster.Snapshot(nil).Pending[0]
+	cluster.AssumePass(before, "claim")
+	cluster.Observe(pod.DeepCopy())
+	patched := pod.DeepCopy()
+	patched.Spec.Tolerations = []corev1.Toleration{taint.Pass("claim")}
+	for _, version := range []*corev1.Pod{pod, patched} {
+		cluster.Observe(version)
+		if got := cluster.Snapshot(nil).Pending[0]; !cmp.Equal(got.Passes, []string{"claim"}) || got.Shape.ID != before.Shape.ID {
+			t.Errorf("got passes %v and shape %s, want one pass and shape %s", got.Passes, got.Shape.ID, before.Shape.ID)
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 
 const (
 	keyCloudUninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
+	prefixKubernetes      = "node.kubernetes.io/"
 	prefixReadiness       = "readiness.k8s.io/"
 
 	// Karpenter's earlier spellings of the disrupted taint.
@@ -52,6 +53,7 @@ const (
 	KindDisrupted                // Tenon; Tenon on roll-back, else it goes with the node
 	KindPool                     // the kubelet, or Tenon at registration; nobody
 	KindCordon                   // people; people, never Tenon
+	KindCondition                // Kubernetes, for pressure and other trouble; Kubernetes
 )
 
 // passes reports whether a healthy node loses the taint by itself while starting.
@@ -63,6 +65,8 @@ func (k Kind) passes() bool {
 type Declared struct {
 	Taints        []corev1.Taint
 	StartupTaints []corev1.Taint
+
+	startupPrefixes []string
 }
 
 // DeclaredBy returns the taints that a claim asks for.
@@ -87,6 +91,10 @@ func (d Declared) KindOf(t corev1.Taint) Kind {
 		return KindStartup
 	case isEphemeral(t):
 		return KindEphemeral
+	case strings.HasPrefix(t.Key, prefixKubernetes) && !isKnownStartup(t.Key):
+		return KindCondition
+	case d.isStartup(t.Key):
+		return KindStartup
 	default:
 		return KindUndeclared
 	}

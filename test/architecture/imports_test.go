@@ -18,7 +18,7 @@ func TestTheCoreImportsOnlyWhatLiesBeneathIt(t *testing.T) {
 		"taint":     {"model"},
 		"fit":       {"model", "taint"},
 		"pack":      {"fit", "model"},
-		"plan":      {"fit", "model", "pack"},
+		"plan":      {"fit", "model", "pack", "taint"},
 		"lifecycle": {"model", "taint"},
 	} {
 		for _, path := range importsOf(t, name, allowed) {

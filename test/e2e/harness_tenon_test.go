@@ -13,6 +13,8 @@ import (
 
 // A tenonProcess is `tenon run` as a child of the test, with no more rights than deploy/ gives it.
 type tenonProcess struct {
+	// excused is what was logged around a restart of the API server, which forbids everything until it has read its roles.
+	excused string
 	c       *cluster
 	flags   []string
 	logPath string
@@ -30,7 +32,7 @@ func (c *cluster) startTenon(flags ...string) *tenonProcess {
 			return
 		}
 		p.kill()
-		for line := range strings.Lines(p.log()) {
+		for line := range strings.Lines(strings.Replace(p.log(), p.excused, "", 1)) {
 			if strings.Contains(strings.ToLower(line), "forbidden") {
 				c.t.Errorf("the controller lacks a permission: %s", line)
 				break
@@ -102,4 +104,13 @@ func (p *tenonProcess) waitForLog(text string) {
 		}
 		return nil
 	})
+}
+
+// restartAPIServer kills the API server under the running controller, and waits until settled has returned.
+func (p *tenonProcess) restartAPIServer(settled func()) {
+	p.c.t.Helper()
+	before := len(p.log())
+	p.c.must(p.c.sandbox.RestartAPIServer(p.c.t.Context()))
+	settled()
+	p.excused = p.log()[before:]
 }

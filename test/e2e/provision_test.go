@@ -15,9 +15,7 @@ func TestASpreadWorkloadIsBoughtOnceAcrossARestart(t *testing.T) {
 	c := newCluster(t)
 	pool, web := newPool("default"), newDeployment("web", 8, "900m")
 	pool.Spec.Template.Metadata.Annotations[kubelet.NotReadyAnnotation] = "true"
-	web.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: appSelector("web"),
-	}}
+	web.Spec.Template.Spec.TopologySpreadConstraints = zoneSpread("web", corev1.NodeInclusionPolicyIgnore)
 	tenon := c.startTenon("--batch-idle-duration=1s", "--batch-max-duration=10s")
 	c.create(newNodeClass(), pool, web)
 	for _, claim := range c.waitForClaims(4) {
@@ -32,7 +30,7 @@ func TestASpreadWorkloadIsBoughtOnceAcrossARestart(t *testing.T) {
 
 	zones := map[string]string{}
 	for _, node := range c.waitForNodes(4) {
-		c.update(node, func() { delete(node.Annotations, kubelet.NotReadyAnnotation) })
+		c.open(node)
 		zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
 	}
 	perZone := map[string]int{}
@@ -73,8 +71,7 @@ func TestPodsOverflowFromALimitedPoolToALighterOne(t *testing.T) {
 
 func TestATolerantDaemonSetBindsBeforeItsNodeOpens(t *testing.T) {
 	c := newCluster(t)
-	agent := newAgent("agent", "")
-	agent.Spec.Template = podTemplate("agent", "500m")
+	agent := newPlainDaemon("agent", "500m")
 	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	c.startTenon()
 	c.create(newNodeClass(), newPool("default"), agent, newDeployment("web", 12, "300m"))

@@ -17,8 +17,20 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// choose returns the cheapest offering that fills the claim, and the labels that an instance of it has.
-func choose(claim *karpv1.NodeClaim, types []*model.InstanceType) (model.Choice, map[string]string, error) {
+// purchase is the offering that a launch takes.
+type purchase struct {
+	model.Choice
+	// labels are those that an instance of it has.
+	labels map[string]string
+	// shortage names the sold-out offerings that would have been as good, if any.
+	shortage *cloud.CapacityError
+}
+
+// choose returns the cheapest offering that fills the claim and is not sold out.
+func choose(claim *karpv1.NodeClaim, types []*model.InstanceType, out soldOut) (purchase, error) {
+	if err := out.check(types); err != nil {
+		return purchase{}, fmt.Errorf("annotation %s: %w", AnnotationNoCapacityFor, err)
+	}
 	order := model.Order{
 		Requirements: model.RequirementsOf(claim.Spec.Requirements),
 		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
@@ -36,12 +48,17 @@ func choose(claim *karpv1.NodeClaim, types []*model.InstanceType) (model.Choice,
 
 	choices := order.Choices(types)
 	if len(choices) == 0 {
-		return model.Choice{}, nil, fmt.Errorf("%w: no instance type meets the claim's requirements, labels and requests", cloud.ErrNoCapacity)
+		return purchase{}, fmt.Errorf("%w: no instance type meets the claim's requirements, labels and requests", cloud.ErrNoCapacity)
 	}
 	rank := func(a, b model.Choice) int {
 		return cmp.Or(cmp.Compare(a.Offering.Price, b.Offering.Price), strings.Compare(a.Type.Name, b.Type.Name))
 	}
+	missed := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return !out.has(c) })
+	if choices = slices.DeleteFunc(choices, out.has); len(choices) == 0 {
+		return purchase{}, shortageOf(missed)
+	}
 	best := slices.MinFunc(choices, rank)
+	missed = slices.DeleteFunc(missed, func(c model.Choice) bool { return rank(c, best) > 0 })
 	ties := slices.DeleteFunc(choices, func(c model.Choice) bool { return rank(c, best) != 0 })
 
 	// A hash of the name spreads claims over zones, and gives the same zone in every run.
@@ -50,7 +67,7 @@ func choose(claim *karpv1.NodeClaim, types []*model.InstanceType) (model.Choice,
 	choice := ties[hash.Sum32()%uint32(len(ties))]
 	maps.Copy(labels, choice.Type.Labels)
 	maps.Copy(labels, choice.Offering.Labels)
-	return choice, labels, nil
+	return purchase{choice, labels, shortageOf(missed)}, nil
 }
 
 // customLabels picks values for the user's own keys that a hand-made claim requires but has no label for.

@@ -39,12 +39,13 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", cloud.ErrClassNotReady, err)
 	}
-	choice, labels, err := choose(claim, types)
+	bought, err := choose(claim, types, knobs.soldOut)
 	if err != nil {
 		return nil, err
 	}
 
-	m := &machine{ClaimUID: claim.UID, LaunchedAt: p.Clock.Now().UTC(), Labels: labels, Price: choice.Offering.Price}
+	choice, labels := bought.Choice, bought.labels
+	m := &machine{ClaimUID: claim.UID, LaunchedAt: p.Clock.Now().UTC(), Labels: labels, Price: choice.Offering.Price, shortage: bought.shortage}
 	m.Capacity, m.Allocatable = choice.Type.Capacity, choice.Type.Allocatable
 	m.Node = newNode(claim, choice.Type, labels)
 	delay := p.BootDelay
@@ -59,6 +60,7 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 			delay = set
 		}
 	}
+	knobs.hidden.takeFrom(m.Node)
 	m.Node.Spec.Taints = ptr.Deref(knobs.joinTaints, m.Node.Spec.Taints)
 	if !knobs.neverJoins {
 		m.JoinAt = m.LaunchedAt.Add(ptr.Deref(knobs.bootDelay, delay))

@@ -26,6 +26,12 @@ const (
 	AnnotationBootDelay = prefix + "boot-delay"
 	// AnnotationNoCapacity, when "true", makes the launch find no capacity.
 	AnnotationNoCapacity = prefix + "no-capacity"
+	// AnnotationNoCapacityFor lists the offerings that are sold out, separated by commas. Each
+	// entry is an instance type, a zone or a capacity type, or several of them joined by "/".
+	AnnotationNoCapacityFor = prefix + "no-capacity-for"
+	// AnnotationHiddenEviction is memory that the Node holds back beyond what its
+	// class says, as a quantity or a percentage of its capacity.
+	AnnotationHiddenEviction = prefix + "hidden-eviction"
 	// AnnotationLaunchError makes every launch fail with this message.
 	AnnotationLaunchError = prefix + "launch-error"
 	// AnnotationReplyDelay is how long the launch that creates the instance takes to answer.
@@ -37,6 +43,8 @@ type knobs struct {
 	bootDelay   *time.Duration
 	neverJoins  bool
 	noCapacity  bool
+	soldOut     soldOut
+	hidden      hiddenMemory
 	launchError string
 	replyDelay  time.Duration
 }
@@ -65,13 +73,17 @@ func (k *knobs) set(key, value string) (err error) {
 		if k.noCapacity, err = strconv.ParseBool(value); err != nil {
 			err = fmt.Errorf(`%q is not "true" or "false"`, value)
 		}
+	case AnnotationNoCapacityFor:
+		k.soldOut = parseSoldOut(value)
+	case AnnotationHiddenEviction:
+		k.hidden, err = parseHiddenMemory(value)
 	case AnnotationLaunchError:
 		k.launchError = value
 	case AnnotationReplyDelay:
 		k.replyDelay, err = parseDelay(value)
 	default:
 		if strings.HasPrefix(key, prefix) {
-			err = errors.New("unknown; use join-taints, boot-delay, no-capacity, launch-error or reply-delay")
+			err = errors.New("unknown; use join-taints, boot-delay, no-capacity, no-capacity-for, hidden-eviction, launch-error or reply-delay")
 		}
 	}
 	return err

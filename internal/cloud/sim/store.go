@@ -49,6 +49,8 @@ type machine struct {
 	JoinAt time.Time    `json:"joinAt,omitzero"`
 
 	stored *corev1.ConfigMap
+	// shortage is known only to the launch that made the instance.
+	shortage *cloud.CapacityError
 }
 
 func (m *machine) instance() *cloud.Instance {
@@ -60,6 +62,7 @@ func (m *machine) instance() *cloud.Instance {
 		Capacity:    m.Capacity,
 		Allocatable: m.Allocatable,
 		Price:       m.Price,
+		Shortage:    m.shortage,
 	}
 }
 

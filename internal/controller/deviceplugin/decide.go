@@ -51,7 +51,7 @@ func manage(seen view, image string) (d decision) {
 		return d
 	}
 	if current != nil && current.Annotations[deviceplugin.AnnotationManaged] != "true" {
-		if len(deviceplugin.GroupsFor(seen.needs, nil)) > 0 {
+		if len(deviceplugin.GroupsFor(seen.needs, nil, seen.hosts)) > 0 {
 			d.warn(current.DaemonSet, "DevicePluginNotManaged",
 				"DaemonSet %s is not Tenon's and is left as it is; use --nvidia-device-plugin=tolerate, delete it, or hand it over with the annotation %s=true",
 				nameOf(current.DaemonSet), deviceplugin.AnnotationManaged)
@@ -59,7 +59,7 @@ func manage(seen view, image string) (d decision) {
 		return d
 	}
 
-	groups := deviceplugin.GroupsFor(seen.needs, current)
+	groups := deviceplugin.GroupsFor(seen.needs, current, seen.hosts)
 	wanted := deviceplugin.DaemonSet(groups, image)
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, deviceplugin.AnnotationManaged, "true")
 	switch {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
@@ -222,4 +223,55 @@ func TestTolerateRemovesNothingOnAnUnreadableRecord(t *testing.T) {
 	w.Update(set, func() { set.Annotations = map[string]string{deviceplugin.AnnotationAddedTolerations: "own"} })
 	w.expect()
 	w.expectEvent("InvalidAnnotation")
+}
+
+func TestAUserDataTaintIsToleratedUntilItsLastNodeHasGone(t *testing.T) {
+	inBothModes(t, func(w *world, set *appsv1.DaemonSet, pool *karpv1.NodePool) {
+		w.userDataTaints = w.taints("own:NoSchedule")
+		w.expect("patch")
+		w.expectKeys(set, "old", "own")
+		claim, node := w.launch("first", pool)
+		w.userDataTaints = nil
+		w.expect()
+		w.Delete(claim)
+		w.Delete(node)
+		w.expect("patch")
+		w.expectKeys(set, "old")
+	})
+}
+
+func TestManageListsOldNodesUntilTheLastHasGone(t *testing.T) {
+	for _, wasBundled := range []bool{true, false} {
+		w := newWorld(t, controller.Manage)
+		w.bundled = wasBundled
+		pool := w.addPool("gpu", "a", "gpu", "")
+		old := map[string]func(){}
+		for _, name := range []string{"first", "second", "third"} {
+			claim, node := w.launch(name, pool)
+			old[name] = func() { w.Delete(claim); w.Delete(node) }
+		}
+		_, last := w.launch("last", pool)
+		w.bundled = !wasBundled
+		_, recent := w.launch("recent", pool)
+		w.expect("create")
+		if w.selects(last) == wasBundled || w.selects(recent) != wasBundled {
+			t.Errorf("from Bottlerocket: %v; selects the old node: %v, the new one: %v", wasBundled, w.selects(last), w.selects(recent))
+		}
+		for _, remove := range old {
+			remove()
+			w.expect()
+		}
+		w.broken["a"] = cloud.ErrClassNotReady
+		w.expect()
+		clear(w.broken)
+
+		_, namesake := w.launch("first", pool)
+		w.expect("patch")
+		if w.selects(namesake) != wasBundled {
+			t.Errorf("from Bottlerocket: %v; a new node is taken for the departed one of its name", wasBundled)
+		}
+		w.Delete(&karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "last"}})
+		w.Delete(last)
+		w.expect(map[bool]string{true: "patch", false: "delete"}[wasBundled])
+	}
 }

@@ -36,6 +36,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Watches(&karpv1.NodePool{}, passAfter(0, always), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&karpv1.NodeClaim{}, passAfter(gatherDelay, deviceplugin.ClaimHasGPUs)).
 		Watches(&corev1.Node{}, passAfter(gatherDelay, deviceplugin.NodeHasGPUs)).
+		// Any new Node may have the host name of a departed one that the DaemonSet still lists.
+		Watches(&corev1.Node{}, handler.Funcs{CreateFunc: passAfter(gatherDelay, always).Create}).
 		Watches(&appsv1.DaemonSet{}, passAfter(gatherDelay, concerns))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.Client.Scheme().New(kind)

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -20,6 +21,8 @@ import (
 type view struct {
 	needs   []deviceplugin.Need
 	plugins []deviceplugin.Installed
+	// hosts are the host names of all Nodes.
+	hosts sets.Set[string]
 	// namesake is the DaemonSet that has the managed one's name, whatever it runs.
 	namesake *deviceplugin.Installed
 	// unread are the failures to read a catalog. Its pools and nodes keep what they have meanwhile.
@@ -28,17 +31,21 @@ type view struct {
 
 func (r *Reconciler) read(ctx context.Context, reader client.Reader) (view, error) {
 	var (
-		pools  karpv1.NodePoolList
-		claims karpv1.NodeClaimList
-		nodes  corev1.NodeList
-		sets   appsv1.DaemonSetList
-		seen   view
+		pools   karpv1.NodePoolList
+		claims  karpv1.NodeClaimList
+		nodes   corev1.NodeList
+		daemons appsv1.DaemonSetList
+		seen    = view{hosts: sets.New[string]()}
 	)
 	// A claim is made from a pool, and a Node for a claim: read in this order, a taint on its way is seen somewhere.
-	for _, list := range []client.ObjectList{&pools, &claims, &nodes, &sets} {
+	for _, list := range []client.ObjectList{&pools, &claims, &nodes, &daemons} {
 		if err := reader.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return view{}, fmt.Errorf("reading a %T: %w", list, err)
 		}
+	}
+
+	for _, node := range pointers(nodes.Items) {
+		seen.hosts.Insert(node.Labels[corev1.LabelHostname])
 	}
 
 	catalogs := map[karpv1.NodeClassReference][]*model.InstanceType{}
@@ -73,7 +80,7 @@ func (r *Reconciler) read(ctx context.Context, reader client.Reader) (view, erro
 		}
 	}
 
-	for _, set := range pointers(sets.Items) {
+	for _, set := range pointers(daemons.Items) {
 		if !concerns(set) {
 			continue
 		}

@@ -36,7 +36,9 @@ type world struct {
 	t       *testing.T
 	options controller.Options
 	bundled bool
-	broken  map[string]error
+	// userDataTaints come with every class.
+	userDataTaints []corev1.Taint
+	broken         map[string]error
 }
 
 func newWorld(t *testing.T, mode controller.Mode) *world {
@@ -52,7 +54,7 @@ func (w *world) Catalog(_ context.Context, class karpv1.NodeClassReference) ([]*
 func (w *world) instanceType(name string) *model.InstanceType {
 	t := &model.InstanceType{
 		Name: name, Labels: map[string]string{corev1.LabelInstanceTypeStable: name}, Capacity: model.Resources{corev1.ResourcePods: 10},
-		Offerings: []model.Offering{{}}, BundledGPUPlugin: w.bundled,
+		Offerings: []model.Offering{{}}, BundledGPUPlugin: w.bundled, Taints: w.userDataTaints,
 	}
 	if name == "gpu" {
 		t.Labels["karpenter.k8s.aws/instance-gpu-manufacturer"], t.Capacity[model.ResourceNVIDIAGPU] = "nvidia", 1
@@ -154,7 +156,7 @@ func (w *world) launch(name string, pool *karpv1.NodePool) (*karpv1.NodeClaim, *
 	claim.Finalizers, claim.Labels = nil, maps.Clone(ingest.Pool(pool, nil).Labels)
 	maps.Copy(claim.Labels, t.Labels)
 	claim.Spec.NodeClassRef, claim.Spec.Taints, claim.Status.Capacity = spec.NodeClassRef, slices.Clone(spec.Taints), t.Capacity.List()
-	node.Finalizers, node.Labels, node.Spec.Taints = nil, maps.Clone(claim.Labels), slices.Clone(spec.Taints)
+	node.Finalizers, node.Labels, node.Spec.Taints = nil, maps.Clone(claim.Labels), slices.Concat(spec.Taints, w.userDataTaints)
 	node.Labels[corev1.LabelHostname], node.Status.NodeInfo.OSImage = name, "Amazon Linux 2023"
 	if w.bundled {
 		node.Status.NodeInfo.OSImage = "Bottlerocket OS"

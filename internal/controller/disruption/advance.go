@@ -35,7 +35,7 @@ func (r *Reconciler) advance(ctx context.Context, view *view, known *karpv1.Node
 	for range longestRun + 1 {
 		step := lifecycle.NextDisruptionStep(claim, node, r.Clock.Now())
 		if step.Action == lifecycle.DisruptionTaint || step.Action == lifecycle.DisruptionCommit || r.landedOn(claim, step) {
-			objection, err := r.objection(ctx, claim, node, ask)
+			objection, err := r.recheck(ctx, claim, node, step.Record.Reason, ask)
 			if err != nil {
 				return time.Time{}, err
 			}
@@ -53,10 +53,18 @@ func (r *Reconciler) advance(ctx context.Context, view *view, known *karpv1.Node
 	return time.Time{}, fmt.Errorf("writes to NodeClaim %s or its Node do not take effect; look for a mutating webhook", claim.Name)
 }
 
+// recheck says why a node is no longer fit to go for that reason, or returns "".
+func (r *Reconciler) recheck(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node, reason karpv1.DisruptionReason, ask *inquiry) (string, error) {
+	if reason == karpv1.DisruptionReasonEmpty {
+		return r.objection(ctx, claim, node, ask)
+	}
+	return r.recheckStuck(ctx, claim, node, reason, ask)
+}
+
 // landedOn reports whether a pod has shown up on a node whose taint is settling.
 // Rolling back at once reopens the node before another is bought in its place.
 func (r *Reconciler) landedOn(claim *karpv1.NodeClaim, step lifecycle.DisruptionStep) bool {
-	return !step.Wake.IsZero() && r.activities.occupied(claim.Name)
+	return !step.Wake.IsZero() && step.Record.Reason != lifecycle.DisruptionReasonStuck && r.activities.occupied(claim.Name)
 }
 
 // liveNode returns nil if the claim has no node.

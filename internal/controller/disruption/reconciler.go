@@ -1,6 +1,6 @@
 // Package disruption removes nodes by choice: those that have stayed empty for
-// their pool's consolidateAfter, within its budgets. It ends at the deletion of
-// the claim, where package termination takes over.
+// their pool's consolidateAfter, within its budgets, and those that are stuck.
+// It ends at the deletion of the claim, where package termination takes over.
 //
 // It runs two loops. ReconcileClaim follows one node's pods and keeps its
 // claim's status. Reconcile looks at the whole cluster, and is the only writer
@@ -76,6 +76,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	}
 
 	choosing := r.newInquiry(ctx)
+	for _, claim := range view.claims {
+		chosen, err := r.chooseStuck(ctx, view, claim, choosing)
+		if note(time.Time{}, err); chosen {
+			unsettled = append(unsettled, claim)
+		}
+	}
 	for _, pool := range view.pools {
 		chosen, next, err := r.chooseEmpty(ctx, view, pool, choosing)
 		unsettled = append(unsettled, chosen...)

@@ -30,13 +30,18 @@ func (r *Reconciler) join(ctx context.Context, claim *karpv1.NodeClaim) (time.Du
 	if err != nil || wait > 0 {
 		return wait, errors.Join(err, r.storeStatus(ctx, stored, claim))
 	}
-	return 0, r.admit(ctx, stored, claim, nodes)
+	node, err := r.admit(ctx, stored, claim, nodes)
+	if err != nil || !lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionRegistered) {
+		return 0, err
+	}
+	return r.judge(ctx, claim, node)
 }
 
-func (r *Reconciler) admit(ctx context.Context, stored, claim *karpv1.NodeClaim, nodes []*corev1.Node) error {
+// admit returns the claim's Node, or nil unless there is exactly one.
+func (r *Reconciler) admit(ctx context.Context, stored, claim *karpv1.NodeClaim, nodes []*corev1.Node) (*corev1.Node, error) {
 	node, err := r.register(ctx, claim, nodes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	registered := lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionRegistered)
 	var initializeErr error
@@ -44,7 +49,7 @@ func (r *Reconciler) admit(ctx context.Context, stored, claim *karpv1.NodeClaim,
 		initializeErr = r.initialize(ctx, claim, node)
 	}
 	if err := r.storeStatus(ctx, stored, claim); err != nil {
-		return errors.Join(initializeErr, err)
+		return nil, errors.Join(initializeErr, err)
 	}
 
 	switch refusal := lifecycle.Refusal(claim); {
@@ -53,8 +58,9 @@ func (r *Reconciler) admit(ctx context.Context, stored, claim *karpv1.NodeClaim,
 	case refusal != nil && lifecycle.Refusal(stored) == nil:
 		_, err = r.register(ctx, claim, nodes) // With the refusal stored, this keeps pods off the Node.
 		r.recordOutcome(ctx, claim, refusal.Message)
+		r.noteFailure(ctx, claim, lifecycle.Failure{Reason: lifecycle.ReasonRegistrationRefused, Message: refusal.Message})
 	}
-	return errors.Join(initializeErr, err)
+	return node, errors.Join(initializeErr, err)
 }
 
 // register returns the claim's Node as it now is, or nil unless there is exactly one.
@@ -81,7 +87,7 @@ func (r *Reconciler) register(ctx context.Context, claim *karpv1.NodeClaim, node
 }
 
 func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node) error {
-	step := lifecycle.Initialize(claim, node)
+	step := lifecycle.Initialize(claim, node, r.Taints)
 	if step.Node != nil {
 		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
 			return fmt.Errorf("initializing node %s: %w", node.Name, err)

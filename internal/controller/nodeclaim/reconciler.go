@@ -131,6 +131,9 @@ func (r *Reconciler) enforceCutoff(ctx context.Context, claim *karpv1.NodeClaim)
 	}
 
 	failed := cutoff.Reason != lifecycle.ReasonExpired
+	if failed {
+		r.noteFailure(ctx, claim, lifecycle.Failure{Reason: cutoff.Reason, Message: cutoff.Message})
+	}
 	if err := r.delete(ctx, claim, event.Event{Warning: failed, Reason: cutoff.Reason, Message: cutoff.Message}); err != nil {
 		return 0, err
 	}

@@ -54,7 +54,8 @@ func nodeNeedsWork(update event.UpdateEvent) bool {
 		return node.Labels[karpv1.LabelRegistered] != "true" || node.Labels[karpv1.LabelInitialized] != "true" ||
 			taint.IsUnregistered(node.Spec.Taints)
 	}
-	return starting(update.ObjectOld) || starting(update.ObjectNew)
+	return starting(update.ObjectOld) || starting(update.ObjectNew) ||
+		!slices.EqualFunc(taint.OnNode(update.ObjectOld.(*corev1.Node)), taint.OnNode(update.ObjectNew.(*corev1.Node)), taint.Same)
 }
 
 // claimsAwaiting finds the claim whose registration a DaemonSet's pod may be holding up.

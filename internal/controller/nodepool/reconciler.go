@@ -19,6 +19,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
 )
 
 // conflictRetry is the wait after another writer came between. A watch event usually comes sooner.
@@ -47,6 +48,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: conflictRetry}, nil
+	}
+	if _, invalid := (lifecycle.Timeouts{}).InitializationLimit(pool); invalid != nil {
+		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: "InvalidInitializationTimeout", Message: invalid.Error(), Quiet: time.Hour})
+	}
+	if err == nil && lifecycle.PoolConditions(pool).IsTrue(lifecycle.ConditionBackingOff) {
+		return reconcile.Result{RequeueAfter: max(model.BackoffOf(pool).Until.Sub(r.Clock.Now()), time.Millisecond)}, nil
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(err)
 }
@@ -84,6 +91,7 @@ func setConditions(pool *karpv1.NodePool, class *nodeClass, now time.Time) {
 	if classChanged {
 		pool.Status.NodeClassObservedGeneration = class.Metadata.Generation
 	}
+	lifecycle.SyncBackingOff(pool, now)
 	// Package nodeclaim gives the verdicts; they do not outlast what they were about.
 	if health := conditions.Get(karpv1.ConditionNodeRegistrationHealthy); health == nil || health.ObservedGeneration != pool.Generation || classChanged {
 		conditions.Set(lifecycle.Unknown(karpv1.ConditionNodeRegistrationHealthy, lifecycle.ReasonAwaitingReconciliation,
@@ -93,6 +101,10 @@ func setConditions(pool *karpv1.NodePool, class *nodeClass, now time.Time) {
 
 // tellOfFaults says why a pool has stopped launching, since its pods can only say that no pool is ready.
 func (r *Reconciler) tellOfFaults(stored, pool *karpv1.NodePool) {
+	if pause := lifecycle.PoolConditions(pool).Get(lifecycle.ConditionBackingOff); pause != nil && !lifecycle.PoolConditions(stored).IsTrue(pause.Type) {
+		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: pause.Type, Message: pause.Message})
+		r.Log.Warn("NodePool is backing off", "nodepool", pool.Name, "reason", pause.Reason, "detail", pause.Message)
+	}
 	for _, conditionType := range []string{karpv1.ConditionValidationSucceeded, karpv1.ConditionNodeClassReady} {
 		before, after := lifecycle.PoolConditions(stored).Get(conditionType), lifecycle.PoolConditions(pool).Get(conditionType)
 		// A class is of unknown readiness for a moment after every change.

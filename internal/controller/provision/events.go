@@ -1,6 +1,10 @@
 package provision
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,9 +31,10 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 	for _, assignment := range decided.Existing {
 		r.nominate(assignment.Pods, assignment.Node.ID())
 	}
+	pauses := describePauses(view.Paused)
 	for _, refusal := range decided.Unschedulable {
 		r.Recorder.Publish(stub(refusal.Pod), event.Event{
-			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + refusal.Reason.String(), Quiet: 5 * time.Minute,
+			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + refusal.Reason.String() + pauses, Quiet: 5 * time.Minute,
 		})
 	}
 	if len(view.Pending) == 0 {
@@ -42,6 +47,15 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 			})
 		}
 	}
+}
+
+// describePauses tells of the pools that the planner was not shown.
+func describePauses(paused map[string]model.Backoff) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(paused)) {
+		fmt.Fprintf(&text, ". NodePool %s %s", name, paused[name])
+	}
+	return text.String()
 }
 
 func (r *Reconciler) nominate(pods []*model.Pod, where string) {

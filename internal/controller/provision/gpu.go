@@ -32,7 +32,11 @@ func (r *Reconciler) warnBeforeLaunch(ctx context.Context, node *plan.NewNode, p
 		}
 		return node.Type.Label(node.Offering, key)
 	}
-	if obstacle := r.pluginObstacle(ctx, label, node.Pool.Taints); obstacle != "" {
+	plugins, listed := r.devicePlugins(ctx)
+	if !listed {
+		return
+	}
+	if obstacle := deviceplugin.Obstacle(plugins, label, node.Pool.Taints); obstacle != "" {
 		r.Log.Warn("launching a GPU node that no NVIDIA device plugin can reach", "nodepool", pool.Name, "instance-type", node.Type.Name, "cause", obstacle)
 		r.warnOfObstacle(pool, node.Pods, obstacle)
 	}
@@ -45,7 +49,11 @@ func (r *Reconciler) warnWhileWaiting(ctx context.Context, assignments []plan.As
 		if node.Stage != model.Registered || !slices.ContainsFunc(assignment.Pods, wantsGPUs) || !needsPlugin(node, view.Pools) {
 			continue
 		}
-		if obstacle := r.pluginObstacle(ctx, node.Label, node.Taints); obstacle != "" {
+		plugins, listed := r.devicePlugins(ctx)
+		if !listed {
+			return
+		}
+		if obstacle := deviceplugin.ObstacleOnNode(plugins, node); obstacle != "" {
 			r.warnOfObstacle(view.NodePools[node.Pool], assignment.Pods, obstacle)
 		}
 	}
@@ -61,19 +69,18 @@ func needsPlugin(node *model.Node, pools []*model.Pool) bool {
 
 func wantsGPUs(pod *model.Pod) bool { return deviceplugin.CountsGPUs(pod.Shape.Requests) }
 
-func (r *Reconciler) pluginObstacle(ctx context.Context, label model.LabelLookup, taints []corev1.Taint) string {
+func (r *Reconciler) devicePlugins(ctx context.Context) (plugins []model.DaemonSet, listed bool) {
 	var sets appsv1.DaemonSetList
 	if err := r.Client.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil {
 		r.Log.Error("could not look for an NVIDIA device plugin", "error", err)
-		return ""
+		return nil, false
 	}
-	var plugins []model.DaemonSet
 	for i := range sets.Items {
 		if set := &sets.Items[i]; set.DeletionTimestamp == nil && deviceplugin.IsPlugin(&set.Spec.Template.Spec) {
 			plugins = append(plugins, ingest.DaemonSet(set, nil))
 		}
 	}
-	return deviceplugin.Obstacle(plugins, label, taints)
+	return plugins, true
 }
 
 func (r *Reconciler) warnOfObstacle(pool *karpv1.NodePool, pods []*model.Pod, obstacle string) {

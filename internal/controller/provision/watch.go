@@ -68,7 +68,12 @@ func (r *Reconciler) Notice(object client.Object, gone bool) bool {
 	if gone {
 		apply = r.Cluster.Forget
 	}
+	urgent := r.Batch.Urgent != nil && r.Batch.Urgent(object, gone)
 	change := apply(object)
+	if urgent {
+		r.Batch.Rush()
+		return true
+	}
 	if change != state.Unchanged {
 		r.Batch.Add(change, r.Clock.Now())
 	}

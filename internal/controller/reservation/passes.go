@@ -29,44 +29,49 @@ type pass struct {
 // givePasses returns, by claim, the refusals that no retry would overcome.
 func (r *Reconciler) givePasses(ctx context.Context, passes []pass) (refusals map[string]error, err error) {
 	passes = passes[:min(len(passes), passesPerTurn)]
-	errs := make([]error, len(passes))
-	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(passes), func(i int) { errs[i] = r.give(ctx, passes[i]) })
+	refused, errs := make([]error, len(passes)), make([]error, len(passes))
+	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(passes), func(i int) { refused[i], errs[i] = r.give(ctx, passes[i]) })
 
 	refusals = map[string]error{}
-	for i, failure := range errs {
-		switch {
-		case failure == nil:
-		case refused(failure):
-			refusals[passes[i].claim] = failure
-		case err == nil: // One is enough to tell, and all are tried again.
-			err = fmt.Errorf("adding a toleration to pod %s: %w", passes[i].pod.Key(), failure)
+	for i, p := range passes {
+		if refused[i] != nil {
+			refusals[p.claim] = refused[i]
+		}
+		if errs[i] != nil && err == nil { // One is enough to tell, and all are tried again.
+			err = fmt.Errorf("adding a toleration to pod %s: %w", p.pod.Key(), errs[i])
 		}
 	}
 	return refusals, err
 }
 
-// refused covers RBAC, admission policies and webhooks, one that is down included.
-func refused(err error) bool {
+// isRefusal covers RBAC, admission policies and webhooks, one that is down included.
+func isRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
 		apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
 }
 
 // give appends the toleration, once. A patch whose tests fail looks like a
-// refusal, so the API server's own copy of the pod decides which it was.
-func (r *Reconciler) give(ctx context.Context, p pass) error {
-	cached, err := r.stillWanting(ctx, r.Client, p)
-	if cached == nil {
-		return err
+// refusal, and so does any request to an API server that is starting. So a
+// refusal counts only when it is repeated for a pod that was just read.
+func (r *Reconciler) give(ctx context.Context, p pass) (refusal, err error) {
+	for _, reader := range []client.Reader{r.Client, r.Reader} {
+		pod, readErr := r.stillWanting(ctx, reader, p)
+		if pod == nil {
+			return nil, readErr
+		}
+		err = client.IgnoreNotFound(r.Client.Patch(ctx, pod.DeepCopy(), appendToleration{pod, taint.Pass(p.claim)}))
+		if err == nil {
+			r.Cluster.AssumePass(p.pod, p.claim)
+		}
+		if !isRefusal(err) {
+			return nil, err
+		}
 	}
-	if err = r.Client.Patch(ctx, cached.DeepCopy(), appendToleration{cached, taint.Pass(p.claim)}); err == nil {
-		r.Cluster.AssumePass(p.pod, p.claim)
-		return nil
+	// The pod may have been bound between the read and the patch.
+	if pod, readErr := r.stillWanting(ctx, r.Reader, p); pod == nil {
+		return nil, readErr
 	}
-	live, readErr := r.stillWanting(ctx, r.Reader, p)
-	if live == nil || len(live.Spec.Tolerations) != len(cached.Spec.Tolerations) {
-		return readErr
-	}
-	return err
+	return err, nil
 }
 
 // stillWanting returns the pod, unless it is gone, bound or has the pass.

@@ -1,0 +1,150 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// Reasons for which a registered node is of no use, besides model.ReasonInitializationTimeout.
+const (
+	ReasonUndeclaredTaint = "UndeclaredTaint"
+	// ReasonNodeUnschedulable counts against the pool only. The node is left to Kubernetes, or to whoever cordoned it.
+	ReasonNodeUnschedulable = "NodeUnschedulable"
+)
+
+// InitializationLimit returns how long the nodes of a pool, which may be nil, have
+// to initialize. If its annotation cannot be read, the error says so and t's own limit applies.
+func (t Timeouts) InitializationLimit(pool *karpv1.NodePool) (time.Duration, error) {
+	fallback := cmp.Or(t.Initialization, DefaultInitializationTimeout)
+	if pool == nil || !metav1.HasAnnotation(pool.ObjectMeta, model.AnnotationInitializationTimeout) {
+		return fallback, nil
+	}
+	text := pool.Annotations[model.AnnotationInitializationTimeout]
+	if limit, err := time.ParseDuration(text); err == nil && limit > 0 {
+		return limit, nil
+	}
+	return fallback, fmt.Errorf(`annotation %s is %q, so --initialization-timeout applies; write a positive duration such as "30m"`,
+		model.AnnotationInitializationTimeout, text)
+}
+
+// Trial is a registered claim, to be judged on whether its node came to be of use.
+type Trial struct {
+	Claim *karpv1.NodeClaim
+	// Node is nil if there is none.
+	Node *corev1.Node
+	// Occupied means that the node runs workload pods.
+	Occupied bool
+	Taints   taint.Policy
+	// Limit is the time from registration by which the node must be initialized.
+	Limit time.Duration
+}
+
+// Verdict is the outcome of a Trial so far.
+type Verdict struct {
+	// Stuck is the claim's Stuck condition, or nil if it should have none.
+	Stuck *metav1.Condition
+	// Failure, if not nil, counts against the pool. It is to be stored before Stuck.
+	Failure *Failure
+	// Proven means that the node initialized and came through its grace.
+	Proven bool
+	// Undeclared are the taints to tell the pool's owner about.
+	Undeclared []corev1.Taint
+	// Wake is when the verdict changes with time alone, or zero.
+	Wake time.Time
+}
+
+// Judge gives the verdict. It is taken back if the node comes good before it is removed.
+func (t Trial) Judge(now time.Time) (verdict Verdict) {
+	conditions, declared := ClaimConditions(t.Claim), t.Taints.For(t.Claim)
+	registered := conditions.Get(karpv1.ConditionRegistered).LastTransitionTime
+	graceEnd, deadline := registered.Add(t.Taints.Grace), registered.Add(t.Limit)
+	inGrace, initialized := now.Before(graceEnd), conditions.IsTrue(karpv1.ConditionInitialized)
+	var onNode []corev1.Taint
+	if t.Node != nil {
+		onNode = taint.OnNode(t.Node)
+	}
+	stage := model.Initialized
+	if !initialized {
+		stage = model.Registered
+		if now.Before(deadline) {
+			verdict.Wake = deadline
+		}
+	}
+	if inGrace {
+		verdict.Wake = Earliest(verdict.Wake, graceEnd)
+	}
+	// A taint that first shows on a settled node is somebody's decision, and no fault of the launch.
+	fresh := inGrace || !initialized || now.Before(initializedAt(t.Claim).Add(FreshNodeShield))
+	if fresh {
+		verdict.Undeclared = declared.Undeclared(onNode)
+	}
+	strays := declared.Strays(stage, onNode)
+	suspect := len(strays) > 0 && (fresh || conditions.Get(model.ConditionStuck) != nil)
+	closed := declared.Closing(stage, onNode)
+
+	giveUp := func(reason, message string) {
+		verdict.Stuck = new(TrueBecause(model.ConditionStuck, reason, message))
+		if !conditions.IsTrue(model.ConditionStuck) {
+			verdict.Failure = &Failure{reason, message}
+		}
+	}
+	switch {
+	case !initialized && !now.Before(deadline):
+		giveUp(model.ReasonInitializationTimeout,
+			fmt.Sprintf("the node was not initialized within %s%s", t.Limit, lastWord(conditions.Get(karpv1.ConditionInitialized))))
+	case suspect && inGrace:
+		verdict.Stuck = new(Unknown(model.ConditionStuck, ReasonUndeclaredTaint, "waiting for the removal of "+spellTaints(strays)))
+	case suspect && !t.Occupied:
+		giveUp(ReasonUndeclaredTaint, fmt.Sprintf("the node runs no workload, and still had %s after %s", spellTaints(strays), t.Taints.Grace))
+	case len(closed) == 0:
+		verdict.Proven = initialized && !inGrace && (len(strays) == 0 || t.Occupied)
+	}
+	// Planning never looks through these, so only the back-off keeps it from buying node after node.
+	if verdict.Failure == nil && len(closed) > 0 && fresh && !t.Occupied && !conditions.IsTrue(model.ConditionStuck) {
+		verdict.Failure = &Failure{ReasonNodeUnschedulable, "a new node runs no workload, and has " + spellTaints(closed)}
+	}
+	return verdict
+}
+
+// RunsWorkload reports whether removing a node would leave any of its pods in need of another.
+func RunsWorkload(pods []corev1.Pod) bool {
+	for i := range pods {
+		if podMovable(&pods[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsStuck reports whether a claim's node has been given up.
+func IsStuck(claim *karpv1.NodeClaim) bool {
+	return ClaimConditions(claim).IsTrue(model.ConditionStuck)
+}
+
+// StuckRemoval returns the reason under which a stuck node with these pods may be removed, or "" for none.
+func StuckRemoval(claim *karpv1.NodeClaim, pods []corev1.Pod) karpv1.DisruptionReason {
+	switch {
+	case !IsStuck(claim):
+		return ""
+	case !RunsWorkload(pods):
+		return DisruptionReasonStuckEmpty
+	case ClaimConditions(claim).Get(model.ConditionStuck).Reason == model.ReasonInitializationTimeout:
+		return DisruptionReasonStuck
+	default:
+		return "" // Pods got past the taint, so the verdict is about to be taken back.
+	}
+}
+
+// KeptByHand reports whether somebody has annotated this very node do-not-disrupt. The annotation
+// that a pool gives all its nodes does not keep an empty stuck one, or they would pile up without end.
+func KeptByHand(claim *karpv1.NodeClaim, node *corev1.Node) bool {
+	return node.Annotations[karpv1.AnnotationDoNotDisrupt] == "true" && claim.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
+}

@@ -1,0 +1,129 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// buggyClient lets a test change Tenon's writes. A nil field leaves them alone.
+type buggyClient struct {
+	client.Client
+	create func(*karpv1.NodeClaim)
+	patch  func(client.Object)
+	// skip drops a write, and says that it worked.
+	skip func(verb string, object client.Object) bool
+}
+
+func (b buggyClient) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
+	if b.create != nil {
+		b.create(object.(*karpv1.NodeClaim))
+	}
+	if b.skip != nil && b.skip("create", object) {
+		return nil
+	}
+	return b.Client.Create(ctx, object, options...)
+}
+
+func (b buggyClient) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+	if b.patch != nil {
+		b.patch(object)
+	}
+	return b.Client.Patch(ctx, object, patch, options...)
+}
+
+func (b buggyClient) Delete(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
+	if b.skip != nil && b.skip("delete", object) {
+		return nil
+	}
+	return b.Client.Delete(ctx, object, options...)
+}
+
+func inClient(bug buggyClient) Options {
+	return Options{WrapClient: func(c client.Client) client.Client { bug.Client = c; return bug }}
+}
+
+func inPatchesOf[T client.Object](bug func(T)) Options {
+	return inClient(buggyClient{patch: func(object client.Object) {
+		if typed, ok := object.(T); ok {
+			bug(typed)
+		}
+	}})
+}
+
+// buggyCloud takes a new token for each launch, or forgets to end instances.
+type buggyCloud struct {
+	cloud.Provider
+	freshTokens, neverEnds bool
+	calls                  int
+}
+
+func (b *buggyCloud) Launch(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
+	if b.calls++; b.freshTokens {
+		claim = claim.DeepCopy()
+		claim.UID += types.UID(strconv.Itoa(b.calls))
+	}
+	return b.Provider.Launch(ctx, claim)
+}
+
+func (b *buggyCloud) Terminate(ctx context.Context, providerID string) error {
+	if b.neverEnds {
+		return cloud.ErrNotFound
+	}
+	return b.Provider.Terminate(ctx, providerID)
+}
+
+func inCloud(bug buggyCloud) Options {
+	return Options{WrapProvider: func(p cloud.Provider) cloud.Provider { own := bug; own.Provider = p; return &own }}
+}
+
+func TestEachInvariantCatchesABug(t *testing.T) {
+	serial := 0
+	for invariant, bug := range map[Invariant]Options{
+		OneInstancePerClaim: inCloud(buggyCloud{freshTokens: true}),
+		NoInstanceLeft:      inCloud(buggyCloud{neverEnds: true}),
+		// A retry takes a new name.
+		OneNodePerNeed: inClient(buggyClient{create: func(claim *karpv1.NodeClaim) { serial++; claim.Name += strconv.Itoa(serial) }}),
+		// The cloud may fall back to any type.
+		LimitsHold: inClient(buggyClient{create: func(claim *karpv1.NodeClaim) {
+			claim.Spec.Requirements = slices.DeleteFunc(claim.Spec.Requirements, func(r karpv1.Requirement) bool { return r.Key == corev1.LabelInstanceTypeStable })
+		}}),
+		TaintsBeforePods: inPatchesOf(func(node *corev1.Node) { node.Spec.Taints = withoutTaint(node.Spec.Taints, keyDedicated) }),
+		// A drain cordons.
+		CordonsUntouched: inPatchesOf(func(node *corev1.Node) { node.Spec.Unschedulable = taint.IsLeaving(node.Spec.Taints) }),
+		NoPanic:          inPatchesOf(func(node *corev1.Node) { _ = node.Spec.Taints[0] }),
+		FeasiblePodsRun:  inClient(buggyClient{skip: func(verb string, _ client.Object) bool { return verb == "create" }}),
+		// A chosen node is rolled back for ever.
+		NoClaimLeft:     inPatchesOf(func(claim *karpv1.NodeClaim) { delete(claim.Annotations, lifecycle.AnnotationDisruption) }),
+		NoFinalizerLeft: inPatchesOf(func(claim *karpv1.NodeClaim) { claim.Finalizers = []string{karpv1.TerminationFinalizer} }),
+		// A reservation never ends.
+		NoTaintLeft: inPatchesOf(func(claim *karpv1.NodeClaim) { claim.Annotations[model.AnnotationReserved] = "true" }),
+		// A pool's hash never settles.
+		ComesToRest: inPatchesOf(func(pool *karpv1.NodePool) {
+			serial++
+			pool.Annotations[karpv1.AnnotationNodePoolHash] = strconv.Itoa(serial)
+		}),
+	} {
+		t.Run(string(invariant), func(t *testing.T) {
+			const tries = 200
+			for seed := range uint64(tries) {
+				if v := Run(seed+1, bug).Violation; v != nil && v.Invariant == invariant {
+					t.Logf("seed %d: %s", seed+1, v)
+					return
+				}
+			}
+			t.Errorf("%d seeds did not catch the bug", tries)
+		})
+	}
+}
