@@ -83,13 +83,14 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 	}
 
 	// Until the cloud has chosen, pods may count on the cheapest choice, and
-	// limits must allow for the largest.
+	// limits must allow for the largest. An offering that has since sold out
+	// still counts: the launch may have got it, and deletes the claim if not.
 	order := model.Order{
 		Requirements: model.RequirementsOf(claim.Spec.Requirements),
 		Labels:       claim.Labels,
 		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
 	}
-	choices := order.Choices(types)
+	choices := order.AllChoices(types)
 	if len(choices) == 0 {
 		return
 	}

@@ -1,6 +1,10 @@
 package model
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // InstanceType is a kind of machine as one node class would launch it.
 type InstanceType struct {
@@ -56,6 +60,11 @@ type Order struct {
 
 // Choices returns the available offerings that fill the order, in catalog order.
 func (o Order) Choices(types []*InstanceType) []Choice {
+	return slices.DeleteFunc(o.AllChoices(types), func(c Choice) bool { return c.Offering.Unavailable })
+}
+
+// AllChoices is Choices with the offerings that cannot be bought just now.
+func (o Order) AllChoices(types []*InstanceType) []Choice {
 	var choices []Choice
 	for _, t := range types {
 		if !t.Allocatable.Covers(o.Requests) {
@@ -75,7 +84,7 @@ func (o Order) Choices(types []*InstanceType) []Choice {
 				value, ok := o.Labels[key]
 				return value, ok
 			}
-			if !offering.Unavailable && open.Match(label) {
+			if open.Match(label) {
 				choices = append(choices, Choice{t, offering})
 			}
 		}

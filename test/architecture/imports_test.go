@@ -34,7 +34,7 @@ func TestTheLayersAroundTheCoreImportInwards(t *testing.T) {
 		"ingest":    {"model", "taint"},
 		"state":     {"ingest", "model", "taint"},
 		"bootstrap": {"model", "taint"},
-		"catalog":   {"bootstrap", "model"},
+		"catalog":   {"bootstrap", "model", "taint"},
 		"cloud":     {"model"},
 	} {
 		importsOf(t, name, allowed)

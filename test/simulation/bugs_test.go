@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -95,9 +96,10 @@ func TestEachInvariantCatchesABug(t *testing.T) {
 		NoInstanceLeft:      inCloud(buggyCloud{neverEnds: true}),
 		// A retry takes a new name.
 		OneNodePerNeed: inClient(buggyClient{create: func(claim *karpv1.NodeClaim) { serial++; claim.Name += strconv.Itoa(serial) }}),
-		// The cloud may fall back to any type.
+		// A claim asks for a larger type than was planned.
 		LimitsHold: inClient(buggyClient{create: func(claim *karpv1.NodeClaim) {
-			claim.Spec.Requirements = slices.DeleteFunc(claim.Spec.Requirements, func(r karpv1.Requirement) bool { return r.Key == corev1.LabelInstanceTypeStable })
+			i := slices.IndexFunc(claim.Spec.Requirements, func(r karpv1.Requirement) bool { return r.Key == corev1.LabelInstanceTypeStable })
+			claim.Spec.Requirements[i].Values = []string{"cores-8"}
 		}}),
 		TaintsBeforePods: inPatchesOf(func(node *corev1.Node) { node.Spec.Taints = withoutTaint(node.Spec.Taints, keyDedicated) }),
 		// A drain cordons.
@@ -117,8 +119,10 @@ func TestEachInvariantCatchesABug(t *testing.T) {
 	} {
 		t.Run(string(invariant), func(t *testing.T) {
 			const tries = 200
+			sound := Options{Patience: 90 * time.Second}
+			bug.Patience = sound.Patience
 			for seed := range uint64(tries) {
-				if v := Run(seed+1, bug).Violation; v != nil && v.Invariant == invariant {
+				if v := Run(seed+1, bug).Violation; v != nil && v.Invariant == invariant && Run(seed+1, sound).Violation == nil {
 					t.Logf("seed %d: %s", seed+1, v)
 					return
 				}

@@ -154,11 +154,12 @@ func (j *judge) checkLaunch(launched *machine) {
 	j.checkLimits()
 }
 
-// usage counts a pool's claims that are not being deleted, and their instances' CPUs.
+// usage counts a pool's claims and their instances' CPUs. Limits leave out a claim that is being deleted, or whose Node is.
 func (j *judge) usage(pool string) model.Resources {
 	used := model.Resources{}
 	for _, claim := range all[*karpv1.NodeClaim](j.api.store) {
-		if claim.Labels[karpv1.LabelNodePool] != pool || claim.DeletionTimestamp != nil {
+		node := nodeWith(j.api.store, claim.Status.ProviderID)
+		if claim.Labels[karpv1.LabelNodePool] != pool || claim.DeletionTimestamp != nil || node != nil && node.DeletionTimestamp != nil {
 			continue
 		}
 		used[model.ResourceNodes]++

@@ -4,6 +4,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -16,8 +17,7 @@ import (
 )
 
 const (
-	// patience is how long after the last fault the cluster may take to come to rest.
-	patience = time.Hour
+	defaultPatience = time.Hour
 	// stillness is how long a cluster must stay in order, with no write by Tenon, to be at rest.
 	stillness = 30 * time.Second
 )
@@ -26,6 +26,8 @@ const (
 type Options struct {
 	// Trace, if set, gets a line for each step.
 	Trace io.Writer
+	// Patience is how long after the last fault the cluster may take to come to rest. Zero means an hour.
+	Patience time.Duration
 	// WrapClient and WrapProvider, if set, come between Tenon and the world, to plant bugs.
 	WrapClient   func(client.Client) client.Client
 	WrapProvider func(cloud.Provider) cloud.Provider
@@ -118,7 +120,7 @@ func (s *simulation) disaster() {
 
 func (s *simulation) rest() {
 	const glance = 5 * time.Second
-	lastDisorder := &Violation{}
+	lastDisorder, patience := &Violation{}, cmp.Or(s.options.Patience, defaultPatience)
 	for deadline := s.now + patience; s.violation == nil; s.pass(glance) {
 		if disorder := s.judge.disorder(); disorder != nil {
 			lastDisorder = disorder

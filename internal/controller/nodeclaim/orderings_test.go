@@ -97,7 +97,7 @@ func playOut(t *testing.T, how joining, steps []string) {
 		Taints:        []corev1.Taint{dedicated()},
 		StartupTaints: []corev1.Taint{agentNotReady("ebs"), agentNotReady("efs")},
 	})}
-	r.r.RequireUnregisteredTaint = how.strict
+	r.r.RequireUnregisteredTaint, r.r.Timeouts.Initialization = how.strict, 2*time.Hour
 	r.onNodeWrite = func(node *corev1.Node) {
 		if r.agentDone && taint.Has(node.Spec.Taints, agentNotReady("efs")) {
 			t.Error("a startup taint came back")
