@@ -108,8 +108,10 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 		verdict.Proven = initialized && !inGrace && (len(strays) == 0 || t.Occupied)
 	}
 	// Planning never looks through these, so only the back-off keeps it from buying node after node.
-	if verdict.Failure == nil && len(closed) > 0 && fresh && !t.Occupied && !conditions.IsTrue(model.ConditionStuck) {
-		verdict.Failure = &Failure{ReasonNodeUnschedulable, "a new node runs no workload, and has " + spellTaints(closed)}
+	// Pressure counts on a node with pods too, since the kubelet is about to evict them.
+	useless := len(closed) > 0 && !t.Occupied || len(declared.OfKind(closed, taint.KindCondition)) > 0
+	if verdict.Failure == nil && useless && fresh && !conditions.IsTrue(model.ConditionStuck) {
+		verdict.Failure = &Failure{ReasonNodeUnschedulable, "a new node takes no pods, since it has " + spellTaints(closed)}
 	}
 	return verdict
 }

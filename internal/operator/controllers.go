@@ -70,7 +70,8 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		Provision: provisioner,
 		Reservation: &reservation.Reconciler{
 			Client: d.Client, Reader: d.Reader, Clock: d.Clock, Recorder: d.Recorder, Log: logger("reservation"),
-			Cluster: provisioner.Cluster, Snapshot: provisioner.Snapshot, Enabled: policy.Reservations, Timeout: policy.ReservationTimeout,
+			Cluster: provisioner.Cluster, Snapshot: provisioner.Snapshot, Taints: policy.Taints,
+			Enabled: policy.Reservations, Timeout: policy.ReservationTimeout,
 		},
 		NodeClaim: &nodeclaim.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
@@ -91,7 +92,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		},
 		DevicePlugin: &deviceplugin.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Recorder: d.Recorder, Log: logger("deviceplugin"),
-			Options: policy.DevicePlugin,
+			Options: policy.DevicePlugin, Reservations: policy.Reservations,
 		},
 		Supply:     &supply.Reconciler{Client: d.Client, Provider: provider, Recorder: d.Recorder, Log: logger("supply")},
 		Starvation: &starvation.Reconciler{Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder},

@@ -23,7 +23,13 @@ func (p *Plan) NeedsReservations(snapshot *model.Snapshot) bool {
 		return true
 	}
 	// Like pods can stand in for each other, but one too many on a node takes a DaemonSet's room.
-	return len(snapshot.DaemonSets) > 0 && slices.ContainsFunc(p.NewNodes, func(node NewNode) bool { return len(node.Pods) > 1 })
+	return len(snapshot.DaemonSets) > 0 && slices.ContainsFunc(p.NewNodes, func(node NewNode) bool {
+		oneMore := model.Resources{}
+		for range len(node.Pods) + 1 {
+			oneMore.Add(shape.Requests)
+		}
+		return len(node.Pods) > 1 || node.Type.Allocatable.Covers(oneMore)
+	})
 }
 
 // Reservable reports whether a node that these pods wait for can be reserved.

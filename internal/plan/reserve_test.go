@@ -14,6 +14,8 @@ import (
 
 func TestOnlyAPlanThatCanGoWrongNeedsReservations(t *testing.T) {
 	plain, other, spread := &model.Shape{ID: "plain"}, &model.Shape{ID: "other"}, &model.Shape{ID: "spread", Spreads: []model.Spread{{}}}
+	small := &model.Shape{ID: "small", Requests: model.Resources{"cpu": 1}}
+	plain.Requests = model.Resources{"cpu": 2}
 	for name, test := range map[string]struct {
 		nodes        [][]*model.Shape
 		daemon, want bool
@@ -21,12 +23,14 @@ func TestOnlyAPlanThatCanGoWrongNeedsReservations(t *testing.T) {
 		"one node":                     {nodes: [][]*model.Shape{{plain, other}}, daemon: true},
 		"like pods":                    {nodes: [][]*model.Shape{{plain, plain}, {plain}}},
 		"one like pod a node":          {nodes: [][]*model.Shape{{plain}, {plain}}, daemon: true},
+		"one where two would fit":      {nodes: [][]*model.Shape{{small}, {small}}, daemon: true, want: true},
 		"like pods beside a DaemonSet": {nodes: [][]*model.Shape{{plain, plain}, {plain}}, daemon: true, want: true},
 		"unlike pods":                  {nodes: [][]*model.Shape{{plain}, {other}}, want: true},
 		"a spread that could collapse": {nodes: [][]*model.Shape{{spread}, {spread}}, want: true},
 	} {
 		snapshot, decided := &model.Snapshot{}, &plan.Plan{NewNodes: make([]plan.NewNode, len(test.nodes))}
 		for i, shapes := range test.nodes {
+			decided.NewNodes[i].Type = &model.InstanceType{Allocatable: model.Resources{"cpu": 3}}
 			for _, shape := range shapes {
 				pod := &model.Pod{Shape: shape}
 				snapshot.Pending, decided.NewNodes[i].Pods = append(snapshot.Pending, pod), append(decided.NewNodes[i].Pods, pod)
@@ -56,13 +60,14 @@ func TestStartObstacle(t *testing.T) {
 		daemon model.DaemonSet
 		want   bool
 	}{
-		"an ordinary agent":           {model.DaemonSet{Shape: tolerating()}, false},
-		"one that tolerates anything": {model.DaemonSet{Shape: tolerating("")}, false},
-		"a startup taint's remover":   {model.DaemonSet{Shape: tolerating("network")}, true},
-		"the same, with the fix":      {model.DaemonSet{Shape: tolerating("network", taint.KeyReserved)}, false},
-		"the same, for other nodes":   {model.DaemonSet{Shape: elsewhere}, false},
-		"one for nodes not yet ready": {model.DaemonSet{Shape: tolerating(corev1.TaintNodeNotReady)}, true},
-		"a device plugin":             {model.DaemonSet{Shape: tolerating(), DevicePlugin: true}, true},
+		"an ordinary agent":              {model.DaemonSet{Shape: tolerating()}, false},
+		"a well-known, undeclared agent": {model.DaemonSet{Shape: tolerating("ebs.csi.aws.com/agent-not-ready")}, true},
+		"one that tolerates anything":    {model.DaemonSet{Shape: tolerating("")}, false},
+		"a startup taint's remover":      {model.DaemonSet{Shape: tolerating("network")}, true},
+		"the same, with the fix":         {model.DaemonSet{Shape: tolerating("network", taint.KeyReserved)}, false},
+		"the same, for other nodes":      {model.DaemonSet{Shape: elsewhere}, false},
+		"one for nodes not yet ready":    {model.DaemonSet{Shape: tolerating(corev1.TaintNodeNotReady)}, true},
+		"a device plugin":                {model.DaemonSet{Shape: tolerating(), DevicePlugin: true}, true},
 	} {
 		if got := plan.StartObstacle(model.LookupIn(nil), declared, []model.DaemonSet{test.daemon}); (got != "") != test.want {
 			t.Errorf("%s: got %q", name, got)

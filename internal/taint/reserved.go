@@ -2,6 +2,7 @@ package taint
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -54,5 +55,9 @@ func ClearReserved(onNode []corev1.Taint) []corev1.Taint { return without(onNode
 func (d Declared) NeededAtStart(tolerations []corev1.Toleration) bool {
 	notReady := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
 	return Tolerated(tolerations, notReady) ||
-		slices.ContainsFunc(d.StartupTaints, func(t corev1.Taint) bool { return Tolerated(tolerations, t) })
+		slices.ContainsFunc(d.StartupTaints, func(t corev1.Taint) bool { return Tolerated(tolerations, t) }) ||
+		slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
+			// Kubernetes gives its own keys to DaemonSets that never asked for them.
+			return d.isStartup(t.Key) && !strings.HasPrefix(t.Key, prefixKubernetes)
+		})
 }

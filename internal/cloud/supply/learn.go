@@ -102,20 +102,36 @@ func (s samples) correct(types []*model.InstanceType) []*model.InstanceType {
 
 // carriedOver estimates an unseen type's shortfall from the seen type nearest in size, or the worst of several.
 func (s samples) carriedOver(seen []*model.InstanceType, t *model.InstanceType, name corev1.ResourceName) int64 {
+	if name == corev1.ResourcePods {
+		return max(0, t.Allocatable[name]-s.podCeiling(seen))
+	}
 	nearest, worst := math.Inf(1), int64(0)
 	for _, sibling := range seen {
 		if t.Capacity[name] <= 0 || sibling.Capacity[name] <= 0 {
 			continue
 		}
-		scale, short := float64(t.Capacity[name])/float64(sibling.Capacity[name]), s[sibling.Name].shortfall(sibling, name)
-		if name == corev1.ResourcePods && short > 0 { // A pod limit is a ceiling, not a share.
-			short = max(0, t.Allocatable[name]-s[sibling.Name].Allocatable[name])
-		} else {
-			short = int64(math.Ceil(float64(short) * scale))
-		}
+		scale := float64(t.Capacity[name]) / float64(sibling.Capacity[name])
+		short := int64(math.Ceil(float64(s[sibling.Name].shortfall(sibling, name)) * scale))
 		if distance := max(scale, 1/scale); distance < nearest || distance == nearest && short > worst {
 			nearest, worst = distance, short
 		}
 	}
 	return min(worst, t.Allocatable[name])
+}
+
+// podCeiling is a pod limit that two types of different predictions have both
+// fallen to. One type's limit may follow from its network cards, and say nothing of others.
+func (s samples) podCeiling(seen []*model.InstanceType) int64 {
+	const pods = corev1.ResourcePods
+	ceiling, predictionAt := int64(math.MaxInt64), map[int64]int64{}
+	for _, t := range seen {
+		if held := s[t.Name]; held.shortfall(t, pods) > 0 {
+			limit := held.Allocatable[pods]
+			if other, ok := predictionAt[limit]; ok && other != t.Allocatable[pods] {
+				ceiling = min(ceiling, limit)
+			}
+			predictionAt[limit] = t.Allocatable[pods]
+		}
+	}
+	return ceiling
 }

@@ -30,7 +30,7 @@ func TestWhatNodesShowCorrectsTheirTypeAndItsSiblings(t *testing.T) {
 		"as predicted":               {fresh: samples{"small": seen(0, 990, 110)}, want: []int64{990, 110, 3990, 110}},
 		"larger than predicted":      {fresh: samples{"small": seen(0, 999, 200)}, want: []int64{990, 110, 3990, 110}},
 		"a share scales":             {fresh: samples{"small": seen(0, 940, 110)}, want: []int64{940, 110, 3790, 110}},
-		"a pod limit does not":       {fresh: samples{"small": seen(0, 990, 30)}, want: []int64{990, 30, 3990, 30}},
+		"a pod limit does not":       {fresh: samples{"small": seen(0, 990, 30)}, want: []int64{990, 30, 3990, 110}},
 		"a type speaks for itself":   {stored: samples{"large": seen(0, 3940, 110)}, fresh: samples{"small": seen(0, 940, 110)}, want: []int64{940, 110, 3940, 110}},
 		"the newest node speaks":     {stored: samples{"small": seen(time.Hour, 500, 110)}, fresh: samples{"small": seen(0, 990, 110)}, want: []int64{990, 110, 3990, 110}},
 		"an old lesson is forgotten": {stored: samples{"small": seen(Memory, 500, 110)}, want: []int64{990, 110, 3990, 110}},
@@ -46,6 +46,15 @@ func TestWhatNodesShowCorrectsTheirTypeAndItsSiblings(t *testing.T) {
 		if diff := cmp.Diff(sized("small", 1000), types[0]); diff != "" {
 			t.Errorf("%s changed the shared catalog:\n%s", name, diff)
 		}
+	}
+}
+
+func TestAPodLimitThatTwoTypesShareCapsTheOthers(t *testing.T) {
+	types := []*model.InstanceType{sized("a", 1000), sized("b", 1000), sized("unseen", 1000)}
+	types[1].Allocatable["pods"] = 58
+	capped := sample{Allocatable: model.Resources{"pods": 30}}
+	if got := (samples{"a": capped, "b": capped}).correct(types)[2].Allocatable["pods"]; got != 30 {
+		t.Errorf("the unseen type holds %d pods, want 30", got)
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tenon.sh/tenon/internal/deviceplugin"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // A change creates a DaemonSet if from is nil, and deletes it if to is nil.
@@ -26,9 +28,9 @@ func (d *decision) warn(about *appsv1.DaemonSet, reason, format string, args ...
 	d.warnings = append(d.warnings, warning{about, reason, fmt.Sprintf(format, args...)})
 }
 
-func decide(seen view, options Options) decision {
+func decide(seen view, options Options, reservations bool) decision {
 	if options.Mode == Manage {
-		return manage(seen, options.Image)
+		return manage(seen, options.Image, reservations)
 	}
 	return tolerate(seen)
 }
@@ -45,7 +47,7 @@ func tolerate(seen view) (d decision) {
 	return d
 }
 
-func manage(seen view, image string) (d decision) {
+func manage(seen view, image string, reservations bool) (d decision) {
 	current := seen.namesake
 	if current != nil && current.DeletionTimestamp != nil {
 		return d
@@ -61,6 +63,9 @@ func manage(seen view, image string) (d decision) {
 
 	groups := deviceplugin.GroupsFor(seen.needs, current, seen.hosts)
 	wanted := deviceplugin.DaemonSet(groups, image)
+	if spec := &wanted.Spec.Template.Spec; reservations {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: taint.KeyReserved, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+	}
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, deviceplugin.AnnotationManaged, "true")
 	switch {
 	case len(groups) == 0 && current == nil:

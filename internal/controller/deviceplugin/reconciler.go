@@ -35,6 +35,8 @@ type Reconciler struct {
 	Recorder *event.Recorder
 	Log      *slog.Logger
 	Options  Options
+	// Reservations lets the managed plugin onto reserved nodes, which could otherwise not be reserved.
+	Reservations bool
 
 	// logged holds the last pass's warnings, so that one that lasts is logged once.
 	logged sets.Set[string]
@@ -49,13 +51,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	decided := decide(seen, r.Options)
+	decided := decide(seen, r.Options, r.Reservations)
 	if len(decided.changes) > 0 {
 		// A write restarts the plugin everywhere, so it must not rest on a cache that has yet to show a new claim.
 		if seen, err = r.read(ctx, r.Reader); err != nil {
 			return reconcile.Result{}, err
 		}
-		decided = decide(seen, r.Options)
+		decided = decide(seen, r.Options, r.Reservations)
 	}
 	r.warn(decided.warnings)
 

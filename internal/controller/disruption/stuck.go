@@ -11,6 +11,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
 )
 
 // chooseStuck writes a record on a claim whose node has been given up, if the node may go now.
@@ -45,6 +46,9 @@ func (r *Reconciler) budgetObjection(ctx context.Context, view *view, claim *kar
 	pool, err := poolOf(ctx, r.Client, claim)
 	if pool == nil {
 		return "it runs pods and has no NodePool whose budgets could let it go", err
+	}
+	if backoff := model.BackoffOf(pool); backoff.Pauses(r.Clock.Now()) {
+		return "its pods might have nowhere to go: NodePool " + pool.Name + " " + backoff.String(), nil
 	}
 	allows := func(pool *karpv1.NodePool, claims []*karpv1.NodeClaim) bool {
 		allowance, err := lifecycle.AllowedDisruptions(pool.Spec.Disruption.Budgets, karpv1.DisruptionReasonDrifted, view.census(claims), r.Clock.Now())

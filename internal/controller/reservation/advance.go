@@ -52,7 +52,7 @@ func (r *Reconciler) advance(ctx context.Context, reserved claims) error {
 		lift := lifecycle.Reservation{
 			Claim: claim, Awaited: s.awaited(name), Rivalled: s.rivalled(name), Progress: progress, Timeout: r.Timeout,
 		}.NextLift(r.Clock.Now())
-		switch obstacle := s.obstacle(claim); {
+		switch obstacle := s.obstacle(claim.Name, r.Taints.For(claim)); {
 		case !r.Enabled:
 			lift = lifecycle.Lift{Now: true}
 		case refusals[name] != nil:
@@ -136,13 +136,13 @@ func (s standing) rivalled(claim string) bool {
 	return s.nodes[claim] != nil && plan.Rivalled(s.nodes[claim], s.rivals)
 }
 
-// obstacle finds a DaemonSet that came after the plan, or a taint that shows that the start depends on one.
-func (s standing) obstacle(claim *karpv1.NodeClaim) string {
-	node := s.nodes[claim.Name]
+// obstacle finds a DaemonSet that the start may depend on, and that the plan did not know of.
+func (s standing) obstacle(claim string, declared taint.Declared) string {
+	node := s.nodes[claim]
 	if node == nil || node.Stage == model.Initialized {
 		return ""
 	}
-	return plan.StartObstacle(node.Label, taint.DeclaredBy(claim), s.snapshot.DaemonSets)
+	return plan.StartObstacle(node.Label, declared, s.snapshot.DaemonSets)
 }
 
 // wanted lists the passes that are missing, those for the most advanced nodes first.

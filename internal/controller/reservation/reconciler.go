@@ -20,6 +20,7 @@ import (
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/state"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // recheck is the longest pause while any node is reserved. The cluster's state
@@ -36,6 +37,7 @@ type Reconciler struct {
 	Log      *slog.Logger
 	Cluster  *state.Cluster
 	Snapshot func(context.Context) (*model.Snapshot, error)
+	Taints   taint.Policy
 	// Enabled is false under --reservations=false, which lifts any that are left.
 	Enabled bool
 	// Timeout is the longest that a registered node stays reserved. Zero means the default.
