@@ -106,6 +106,11 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 	if err := errors.Join(applyEnvironment(set, os.LookupEnv), checkNumbers(set)); err != nil {
 		return nil, err
 	}
+	for _, prefix := range f.config.Policy.Taints.StartupPrefixes {
+		if len(validation.IsQualifiedName(prefix+"x")) > 0 {
+			return nil, fmt.Errorf("--startup-taint-prefix %q can begin no taint's key; write one such as example.com/, with no wildcard, value or effect", prefix)
+		}
+	}
 	switch f.cloud {
 	case cloudSim:
 	case "":

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,7 +88,10 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 		verdict.Undeclared = declared.Undeclared(onNode)
 	}
 	strays := declared.Strays(stage, onNode)
-	suspect := len(strays) > 0 && (fresh || conditions.Get(model.ConditionStuck) != nil)
+	// So is one that merely closes a node on which pods have run.
+	served := initialized && !t.Claim.Status.LastPodEventTime.IsZero() &&
+		!slices.ContainsFunc(strays, func(stray corev1.Taint) bool { return stray.Effect == corev1.TaintEffectNoExecute })
+	suspect := len(strays) > 0 && !served && (fresh || conditions.Get(model.ConditionStuck) != nil)
 	closed := declared.Closing(stage, onNode)
 
 	giveUp := func(reason, message string) {

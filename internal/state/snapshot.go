@@ -3,6 +3,7 @@ package state
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,7 +21,13 @@ type View struct {
 	*model.Snapshot
 	NodePools map[string]*karpv1.NodePool
 	// Paused are the pools that are left out because they are backing off.
-	Paused map[string]model.Backoff
+	Paused []PausedPool
+}
+
+// PausedPool is a pool that launches nothing for now.
+type PausedPool struct {
+	*model.Pool
+	Backoff model.Backoff
 }
 
 // recordKey changes whenever anything that a node's record is built from does.
@@ -62,17 +69,20 @@ func (c *Cluster) Classes() []karpv1.NodeClassReference {
 func (c *Cluster) Snapshot(catalogs Catalogs) View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}, Paused: map[string]model.Backoff{}}
+	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}}
 	for _, pool := range c.pools {
-		if backoff := model.BackoffOf(pool); backoff.Pauses(c.clock.Now()) {
-			view.Paused[pool.Name] = backoff
+		types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]
+		if !ok || !usable(pool) {
 			continue
 		}
-		if types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]; ok && usable(pool) {
+		if backoff := model.BackoffOf(pool); backoff.Pauses(c.clock.Now()) {
+			view.Paused = append(view.Paused, PausedPool{ingest.Pool(pool, types), backoff})
+		} else {
 			view.Pools = append(view.Pools, ingest.Pool(pool, types))
 			view.NodePools[pool.Name] = pool
 		}
 	}
+	slices.SortFunc(view.Paused, func(a, b PausedPool) int { return strings.Compare(a.Name, b.Name) })
 	for _, set := range c.daemonSets {
 		if set.DeletionTimestamp == nil {
 			view.DaemonSets = append(view.DaemonSets, ingest.DaemonSet(set, c.pods.daemon.Of(set)))

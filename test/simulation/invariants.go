@@ -104,6 +104,8 @@ func (j *judge) hasShownItsWorth(node *corev1.Node) bool {
 func (j *judge) closeOrder(providerID string) {
 	if m := j.cloud.with(providerID); m != nil {
 		delete(j.orders, m.claim.Name)
+	} else if claim := claimWith(j.api.store, providerID); claim != nil {
+		delete(j.orders, claim.Name)
 	}
 }
 

@@ -56,6 +56,17 @@ func TestSeeds(t *testing.T) {
 	}
 }
 
+func TestSeedsThatOnceFoundABug(t *testing.T) {
+	for seed, bug := range map[uint64]string{
+		133:  "a launching claim stopped counting when its offerings sold out",
+		2395: "a refused retry withdrew a claim that the first try had stored",
+	} {
+		if v := Run(seed, Options{}).Violation; v != nil {
+			t.Errorf("%s: seed %d: %s", bug, seed, v)
+		}
+	}
+}
+
 func TestOneSeedGivesOneTrace(t *testing.T) {
 	traceOf := func(seed uint64) []string {
 		var trace strings.Builder

@@ -15,6 +15,9 @@ import (
 // frees a type that one odd node made look too small to be launched again.
 const Memory = 7 * 24 * time.Hour
 
+// oddMemory is the same for a node with less than half of what was predicted, which is more likely broken than typical.
+const oddMemory = 30 * time.Minute
+
 // learnable lists what a kubelet reports from its start. Devices come later, with their plugins.
 func learnable() []corev1.ResourceName {
 	return []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods, corev1.ResourceEphemeralStorage}
@@ -65,6 +68,19 @@ func (s samples) with(fresh samples, now time.Time) samples {
 	}
 	maps.DeleteFunc(merged, func(_ string, held sample) bool { return now.Sub(held.Created) >= Memory })
 	return merged
+}
+
+// withoutOdd drops the samples that oddMemory has run out for.
+func (s samples) withoutOdd(types []*model.InstanceType, now time.Time) samples {
+	for _, t := range types {
+		held, ok := s[t.Name]
+		if ok && now.Sub(held.Created) >= oddMemory && slices.ContainsFunc(learnable(), func(name corev1.ResourceName) bool {
+			return name != corev1.ResourcePods && held.shortfall(t, name) > t.Allocatable[name]/2
+		}) {
+			delete(s, t.Name)
+		}
+	}
+	return s
 }
 
 func (s samples) anyShort(types []*model.InstanceType) bool {

@@ -78,7 +78,7 @@ func (p *Provider) knowledgeOf(ctx context.Context, ref karpv1.NodeClassReferenc
 	if err != nil {
 		return knowledge{}, err
 	}
-	seen := class.stored.with(p.sightings.of(class.spec), p.clock.Now())
+	seen := class.stored.with(p.sightings.of(class.spec), p.clock.Now()).withoutOdd(predicted, p.clock.Now())
 	return knowledge{class.spec, predicted, seen.correct(predicted)}, nil
 }
 

@@ -33,11 +33,12 @@ func TestWhatNodesShowCorrectsTheirTypeAndItsSiblings(t *testing.T) {
 		"a pod limit does not":       {fresh: samples{"small": seen(0, 990, 30)}, want: []int64{990, 30, 3990, 110}},
 		"a type speaks for itself":   {stored: samples{"large": seen(0, 3940, 110)}, fresh: samples{"small": seen(0, 940, 110)}, want: []int64{940, 110, 3940, 110}},
 		"the newest node speaks":     {stored: samples{"small": seen(time.Hour, 500, 110)}, fresh: samples{"small": seen(0, 990, 110)}, want: []int64{990, 110, 3990, 110}},
+		"a broken node, sooner":      {stored: samples{"small": seen(oddMemory, 1, 110)}, want: []int64{990, 110, 3990, 110}},
 		"an old lesson is forgotten": {stored: samples{"small": seen(Memory, 500, 110)}, want: []int64{990, 110, 3990, 110}},
 	} {
 		types := []*model.InstanceType{sized("small", 1000), sized("large", 4000)}
 		var got []int64
-		for _, corrected := range test.stored.with(test.fresh, now).correct(types) {
+		for _, corrected := range test.stored.with(test.fresh, now).withoutOdd(types, now).correct(types) {
 			got = append(got, corrected.Allocatable["memory"], corrected.Allocatable["pods"])
 		}
 		if diff := cmp.Diff(test.want, got); diff != "" {

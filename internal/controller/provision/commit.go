@@ -54,7 +54,12 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 	}
 
 	errs := make([]error, len(launches))
-	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(launches), func(i int) { errs[i] = r.create(ctx, launches[i].claim) })
+	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(launches), func(i int) {
+		// Only a first try's refusal proves that there is no claim. A retry's says nothing of the try before.
+		if errs[i] = r.create(ctx, launches[i].claim); isRefusal(errs[i]) {
+			r.Cluster.Withdraw(launches[i].claim.Name)
+		}
+	})
 	var stored []launch
 	for i, l := range launches {
 		if errs[i] == nil {
@@ -97,10 +102,11 @@ func (r *Reconciler) create(ctx context.Context, claim *karpv1.NodeClaim) error 
 		r.Cluster.Confirm(claim.Name, r.Clock.Now())
 		return nil
 	}
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		r.Cluster.Withdraw(claim.Name)
-	}
 	return fmt.Errorf("creating NodeClaim %s: %w", claim.Name, err)
+}
+
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 
 func (r *Reconciler) settleAssumptions(ctx context.Context) error {

@@ -1,10 +1,9 @@
 package provision
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,10 +30,14 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 	for _, assignment := range decided.Existing {
 		r.nominate(assignment.Pods, assignment.Node.ID())
 	}
-	pauses := describePauses(view.Paused)
+	why := map[string]string{}
 	for _, refusal := range decided.Unschedulable {
+		shape := refusal.Pod.Shape
+		if why[shape.ID] == "" {
+			why[shape.ID] = cmp.Or(pauseFor(shape, view.Paused), refusal.Reason.String())
+		}
 		r.Recorder.Publish(stub(refusal.Pod), event.Event{
-			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + refusal.Reason.String() + pauses, Quiet: 5 * time.Minute,
+			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + why[shape.ID], Quiet: 5 * time.Minute,
 		})
 	}
 	if len(view.Pending) == 0 {
@@ -49,13 +52,16 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 	}
 }
 
-// describePauses tells of the pools that the planner was not shown.
-func describePauses(paused map[string]model.Backoff) string {
-	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(paused)) {
-		fmt.Fprintf(&text, ". NodePool %s %s", name, paused[name])
+// pauseFor tells of a pool that the planner was not shown, and that the pod could use.
+func pauseFor(shape *model.Shape, paused []state.PausedPool) string {
+	for _, pool := range paused {
+		if shape.Unsupported == "" && slices.ContainsFunc(fit.OffersOf(pool.Pool), func(offer fit.Offer) bool {
+			return offer.Type.Allocatable.Covers(shape.Requests) && fit.Admits(shape, offer.Label, pool.Taints)
+		}) {
+			return fmt.Sprintf("NodePool %s %s", pool.Name, pool.Backoff)
+		}
 	}
-	return text.String()
+	return ""
 }
 
 func (r *Reconciler) nominate(pods []*model.Pod, where string) {
