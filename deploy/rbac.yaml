@@ -12,7 +12,7 @@ metadata:
 rules:
   # Planning and draining read these.
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces, persistentvolumeclaims]
+    resources: [pods, nodes, namespaces, persistentvolumeclaims, persistentvolumes]
     verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [daemonsets]
@@ -21,7 +21,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [volumeattachments]
+    resources: [volumeattachments, storageclasses, csinodes]
     verbs: [get, list, watch]
   - apiGroups: [karpenter.sh]
     resources: [nodepools, nodeclaims]

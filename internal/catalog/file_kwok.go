@@ -21,8 +21,9 @@ type kwokEntry struct {
 }
 
 type kwokOffering struct {
-	Requirements []corev1.NodeSelectorRequirement `json:"Requirements"`
-	Price        *float64                         `json:"Price"`
+	Requirements        []corev1.NodeSelectorRequirement `json:"Requirements"`
+	Price               *float64                         `json:"Price"`
+	ReservationCapacity int64                            `json:"ReservationCapacity"`
 	// KWOK's documentation has these two in place of requirements.
 	Zone         string `json:"zone"`
 	CapacityType string `json:"capacityType"`
@@ -115,6 +116,12 @@ func (o *kwokOffering) expand(sets []map[string]string, labels *labelChecker) ([
 	offerings := make([]model.Offering, len(sets))
 	for i, set := range sets {
 		offerings[i] = model.Offering{Zone: set[corev1.LabelTopologyZone], CapacityType: set[karpv1.LabelCapacityType], Labels: set, Price: price}
+		if offerings[i].CapacityType == karpv1.CapacityTypeReserved {
+			if set[model.LabelReservation] == "" || o.ReservationCapacity < 0 {
+				return nil, fmt.Errorf("Requirements: a reserved offering needs one for %s, and a ReservationCapacity of 0 or more", model.LabelReservation) //nolint:staticcheck // As above.
+			}
+			offerings[i].Reservation = &model.Reservation{ID: set[model.LabelReservation], Capacity: o.ReservationCapacity}
+		}
 	}
 	return offerings, nil
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"tenon.sh/tenon/internal/plan"
 )
 
 // applyEnvironment sets each flag that was not given from the variable of the same name.
@@ -41,27 +39,4 @@ func checkNumbers(set *pflag.FlagSet) error {
 		}
 	})
 	return errors.Join(errs...)
-}
-
-// preferencePolicy is the --preference-policy flag: true for Ignore.
-type preferencePolicy bool
-
-func declarePreferencePolicy(set *pflag.FlagSet, options *plan.Options) {
-	set.Var((*preferencePolicy)(&options.IgnorePreferences), "preference-policy", "Respect or Ignore preferred affinities and ScheduleAnyway spreads")
-}
-
-func (p *preferencePolicy) Type() string { return "policy" }
-
-func (p *preferencePolicy) String() string {
-	if *p {
-		return "Ignore"
-	}
-	return "Respect"
-}
-
-func (p *preferencePolicy) Set(value string) error {
-	if *p = preferencePolicy(strings.EqualFold(value, "Ignore")); !strings.EqualFold(value, p.String()) {
-		return errors.New("write Respect or Ignore")
-	}
-	return nil
 }

@@ -43,9 +43,10 @@ The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad in
 	flags.StringArrayVarP(&o.paths, "filename", "f", nil, "read this `path`: a file, a directory, or - for standard input (repeatable)")
 	flags.StringVar(&o.catalog, "catalog", "", "take instance types and prices from this `file`")
 	flags.StringVarP(&o.output, "output", "o", "table", "the `format` to print: table or json")
-	declarePreferencePolicy(flags, &o.planner)
+	declarePlannerFlags(flags, &o.planner)
 	cobra.CheckErr(errors.Join(
 		cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp)),
+		cmd.RegisterFlagCompletionFunc("min-values-policy", cobra.FixedCompletions([]string{"Strict", "BestEffort"}, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("preference-policy", cobra.FixedCompletions([]string{"Respect", "Ignore"}, cobra.ShellCompDirectiveNoFileComp)),
 	))
 	return cmd

@@ -26,6 +26,9 @@ type newNodeJSON struct {
 type refusalJSON struct {
 	Pod    string `json:"pod"`
 	Reason string `json:"reason"`
+	// NodePool is the pool that came nearest, if any, and Rule what the pod failed there.
+	NodePool string `json:"nodePool"`
+	Rule     string `json:"rule"`
 }
 
 func writePlanJSON(w io.Writer, p *plan.Plan) error {
@@ -49,7 +52,7 @@ func writePlanJSON(w io.Writer, p *plan.Plan) error {
 		}
 	}
 	for i, refusal := range p.Unschedulable {
-		out.Unschedulable[i] = refusalJSON{Pod: refusal.Pod.Key(), Reason: refusal.Reason.String()}
+		out.Unschedulable[i] = refusalJSON{Pod: refusal.Pod.Key(), Reason: refusal.Reason.String(), NodePool: refusal.Reason.Pool, Rule: string(refusal.Reason.Rule)}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -19,9 +19,6 @@ import (
 // noteIdleSettings tells of what a pool says to no effect, which is most often a slip.
 func (c *offlineCluster) noteIdleSettings(pool *karpv1.NodePool, types []*model.InstanceType) {
 	for _, requirement := range model.RequirementsOf(pool.Spec.Template.Spec.Requirements) {
-		if requirement.MinValues > 0 {
-			c.note("NodePool %s: minValues on %s is not honoured yet", pool.Name, requirement.Key)
-		}
 		if model.CanonicalLabel(requirement.Key) != corev1.LabelInstanceTypeStable {
 			continue
 		}

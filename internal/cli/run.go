@@ -84,7 +84,7 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	policy := &f.config.Policy
 	set.DurationVar(&policy.BatchIdle, "batch-idle-duration", time.Second, "plan once no pod has become pending for this long")
 	set.DurationVar(&policy.BatchMax, "batch-max-duration", 10*time.Second, "plan at the latest this long after the first pending pod")
-	declarePreferencePolicy(set, &policy.Plan)
+	declarePlannerFlags(set, &policy.Plan)
 	set.DurationVar(&policy.Timeouts.Launch, "launch-timeout", lifecycle.DefaultLaunchTimeout, "delete a NodeClaim that has no instance at this age")
 	set.DurationVar(&policy.Timeouts.Registration, "registration-timeout", lifecycle.DefaultRegistrationTimeout, "delete a NodeClaim that has no registered Node at this age")
 	set.DurationVar(&policy.Timeouts.Initialization, "initialization-timeout", lifecycle.DefaultInitializationTimeout, "replace a node that is not initialized this long after it registered")

@@ -18,7 +18,7 @@ type Class struct {
 }
 
 func (m *Market) classOf(shape *model.Shape, given int) *Class {
-	c := &Class{Shape: shape, Demand: m.Dimensions.Vector(shape.Requests), market: m, given: given, reach: m.reachAfter(shape, given)}
+	c := &Class{Shape: shape, Demand: m.Dimensions.demandOf(shape), market: m, given: given, reach: m.reachAfter(shape, given)}
 	for _, t := range m.topology.tiesOf(shape, m.topology.held[shape.ID]) {
 		t.holds = t.holds && t.strength > given
 		switch {
@@ -104,4 +104,11 @@ func (c *Class) hostAffinities(keep func(tie) bool) []*Group {
 		}
 	}
 	return groups
+}
+
+// Load is some pods of one class on a node.
+type Load struct {
+	Class *Class
+	Cell  *Cell
+	Count int
 }

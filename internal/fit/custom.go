@@ -49,9 +49,9 @@ func customVariants(pool *model.Pool, pending []*model.Shape) []map[string]strin
 }
 
 func wishesOf(shape *model.Shape) []model.Requirements {
-	wishes := slices.Clone(shape.NodeTerms)
+	wishes := slices.Clone(shape.PlacementTerms())
 	for _, preferred := range shape.PreferredNodes {
-		wishes = append(wishes, narrowed(shape.NodeTerms, preferred)...)
+		wishes = append(wishes, narrowed(shape.PlacementTerms(), preferred)...)
 	}
 	return wishes
 }

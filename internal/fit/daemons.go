@@ -29,12 +29,18 @@ func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet) {
 		m.daemonLoads = append(m.daemonLoads, load)
 
 		reserved := m.Dimensions.Vector(requests)
+		var last *Offer
+		var viable bool
 		for i := range part.All() {
+			// A type's offers mostly stand together, and then share their room.
 			offer := &m.Offers[i]
-			offer.Daemons = requests
-			offer.Room = m.Dimensions.Vector(offer.Type.Allocatable)
-			offer.Room.Add(reserved, -1)
-			if offer.Type.Allocatable.Covers(requests) {
+			if last == nil || last.Type != offer.Type {
+				offer.Room, viable = m.roomOf(offer.Type.Allocatable, m.attachLimits.ofType(offer.Type.Name)), offer.Type.Allocatable.Covers(requests)
+				offer.Room.Add(reserved, -1)
+			} else {
+				offer.Room = last.Room
+			}
+			if last, offer.Daemons = offer, requests; viable {
 				m.viable.add(i)
 			}
 		}
@@ -50,7 +56,7 @@ func (m *Market) daemonReach(daemon model.DaemonSet) *Reach {
 func (m *Market) unsuitableLoads(class *Class) []int {
 	var unsuitable []int
 	for i, load := range m.daemonLoads {
-		lacking := func(t tie) bool { return t.metByDaemon && load.tally.groups[t.group].selected == 0 }
+		lacking := func(t tie) bool { return t.metByDaemon && load.tally.of(t.group).selected == 0 }
 		if load.tally.Caps(class) == 0 || slices.ContainsFunc(class.hostTies, lacking) {
 			unsuitable = append(unsuitable, i)
 		}
@@ -61,6 +67,9 @@ func (m *Market) unsuitableLoads(class *Class) []int {
 // daemonMeets reports whether, on some offer within reach, a DaemonSet satisfies a host affinity.
 func (m *Market) daemonMeets(t tie, reach *Reach) bool {
 	return t.holds && t.group.kind == kindAffinity && slices.ContainsFunc(m.daemonLoads, func(load daemonLoad) bool {
-		return load.tally.groups[t.group].selected > 0 && !load.offers.And(reach.Offers).Empty()
+		return load.tally.of(t.group).selected > 0 && !load.offers.And(reach.Offers).Empty()
 	})
 }
+
+// DaemonsDiffer reports whether some offers would run other DaemonSets than the rest.
+func (m *Market) DaemonsDiffer() bool { return len(m.daemonLoads) > 1 }

@@ -33,8 +33,8 @@ func hostsOf(nodes []*model.Node) []*Host {
 }
 
 // occupy accounts for a host's pods, and for the DaemonSet pods that have yet to arrive.
-func (m *Market) occupy(host *Host, daemonSets []model.DaemonSet) {
-	host.Room = m.Dimensions.Vector(host.Node.Allocatable)
+func (m *Market) occupy(host *Host, snapshot *model.Snapshot) {
+	host.Room = m.roomOn(host.Node, snapshot.Storage)
 	settle := func(pod *model.Pod) {
 		for i, name := range m.Dimensions {
 			host.Room[i] -= pod.Shape.Requests[name]
@@ -51,7 +51,7 @@ func (m *Market) occupy(host *Host, daemonSets []model.DaemonSet) {
 			daemonPods = append(daemonPods, pod)
 		}
 	}
-	for _, daemon := range daemonSets {
+	for _, daemon := range snapshot.DaemonSets {
 		arrived := slices.ContainsFunc(daemonPods, func(pod *model.Pod) bool {
 			return pod.DaemonSet == daemon.Name && pod.Shape.Namespace == daemon.Shape.Namespace
 		})

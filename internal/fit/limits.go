@@ -9,7 +9,7 @@ import (
 )
 
 // Headroom is what each pool may still add before it reaches its limits, by
-// pool name. Limits count capacity, not requests.
+// pool name. Limits count capacity, not requests. It also counts the nodes taken from each capacity reservation.
 type Headroom map[string]model.Resources
 
 // HeadroomOf subtracts the nodes that are not draining from their pools' limits.
@@ -23,6 +23,9 @@ func HeadroomOf(pools []*model.Pool, nodes []*model.Node) Headroom {
 	for _, node := range nodes {
 		if !node.Draining {
 			h.Charge(node.Pool, node.Capacity, 1)
+		}
+		if node.Reservation != "" {
+			h.take(node.Reservation, 1)
 		}
 	}
 	return h
@@ -63,11 +66,36 @@ func (h Headroom) Exceeded(pool string, capacity model.Resources) (corev1.Resour
 	return first, first != ""
 }
 
+// takenKey is no pool's name.
+const takenKey = "/reservations"
+
+func (h Headroom) take(reservation string, nodes int) {
+	if h[takenKey] == nil {
+		h[takenKey] = model.Resources{}
+	}
+	h[takenKey][corev1.ResourceName(reservation)] += int64(nodes)
+}
+
+func (h Headroom) usedUp(offer *Offer) bool {
+	r := offer.Offering.Reservation
+	return r != nil && h[takenKey][corev1.ResourceName(r.ID)] >= r.Capacity
+}
+
 // Allows reports whether the offer's pool may launch it.
 func (h Headroom) Allows(offer *Offer) bool {
+	if len(offer.Pool.Limits) == 0 {
+		return !h.usedUp(offer)
+	}
 	_, exceeded := h.Exceeded(offer.Pool.Name, offer.Type.Capacity)
-	return !exceeded
+	return !exceeded && !h.usedUp(offer)
 }
 
 // Buy charges count nodes of an offer; a negative count gives them back.
-func (h Headroom) Buy(offer *Offer, count int) { h.Charge(offer.Pool.Name, offer.Type.Capacity, count) }
+func (h Headroom) Buy(offer *Offer, count int) {
+	if len(offer.Pool.Limits) > 0 {
+		h.Charge(offer.Pool.Name, offer.Type.Capacity, count)
+	}
+	if r := offer.Offering.Reservation; r != nil {
+		h.take(r.ID, count)
+	}
+}

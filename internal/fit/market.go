@@ -3,7 +3,6 @@ package fit
 import (
 	"cmp"
 	"slices"
-	"sort"
 
 	"tenon.sh/tenon/internal/model"
 )
@@ -15,11 +14,15 @@ type Offer struct {
 	Offering *model.Offering
 	// Custom holds the values chosen for the pool's custom labels.
 	Custom map[string]string
-	Price  model.Price
+	// Price is what the plan weighs: the offering's, and the overhead of a node.
+	Price model.Price
 	// Room is what is left for pods once the DaemonSets are in.
 	Room Vector
 	// Daemons is what the DaemonSets ask for.
 	Daemons model.Resources
+
+	// aisle is nil unless a claim for the offer must leave a variety of types.
+	aisle *aisle
 }
 
 // Label looks up a label of the node that the offer would give.
@@ -32,6 +35,14 @@ func (o *Offer) Label(key string) (string, bool) {
 	}
 	value, ok := o.Custom[key]
 	return value, ok
+}
+
+// Terms are the operator's conditions on what is bought.
+type Terms struct {
+	// NodeOverhead is what each node costs besides its instance.
+	NodeOverhead model.Price
+	// BestEffortMinValues lowers a pool's minValues where a pod cannot meet it.
+	BestEffortMinValues bool
 }
 
 // Market is every node that the pools could launch, and the rules that pods put on them.
@@ -50,17 +61,19 @@ type Market struct {
 	viable Set
 	byPool map[*model.Pool]Set
 	// emptyPools says why a pool has no offers.
-	emptyPools  map[*model.Pool]string
-	byLabel     map[string]*labelIndex
-	daemonLoads []daemonLoad
-	reaches     map[string]*Reach
-	topology    *topology
+	emptyPools   map[*model.Pool]string
+	byLabel      map[string]*labelIndex
+	daemonLoads  []daemonLoad
+	reaches      map[string]*Reach
+	topology     *topology
+	attachLimits attachLimits
+	sets         setCache
 	// softTaints says whether any pool or node has a PreferNoSchedule taint.
 	softTaints bool
 }
 
 // NewMarket prepares to place pods of the given shapes in a cluster.
-func NewMarket(snapshot *model.Snapshot, pending []*model.Shape) *Market {
+func NewMarket(snapshot *model.Snapshot, pending []*model.Shape, terms Terms) *Market {
 	m := &Market{
 		Dimensions: dimensionsOf(pending),
 		Pools:      slices.SortedFunc(slices.Values(snapshot.Pools), comparePools),
@@ -68,14 +81,17 @@ func NewMarket(snapshot *model.Snapshot, pending []*model.Shape) *Market {
 		emptyPools: map[*model.Pool]string{},
 		byLabel:    map[string]*labelIndex{},
 		reaches:    map[string]*Reach{},
+		sets:       newSetCache(),
 	}
 	m.softTaints = anySoftTaint(snapshot)
-	m.listOffers(pending)
+	m.attachLimits = attachLimitsOf(snapshot)
+	m.listOffers(pending, terms.NodeOverhead)
 	m.Hosts = hostsOf(snapshot.Nodes)
 	m.topology = newTopology(m, snapshot, pending)
 	m.reserveForDaemons(snapshot.DaemonSets)
+	m.layAisles(terms.BestEffortMinValues)
 	for _, host := range m.Hosts {
-		m.occupy(host, snapshot.DaemonSets)
+		m.occupy(host, snapshot)
 	}
 	m.countStayers(snapshot)
 	return m
@@ -86,21 +102,29 @@ func comparePools(a, b *model.Pool) int {
 	return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Name, a.Name))
 }
 
-func (m *Market) listOffers(pending []*model.Shape) {
+func (m *Market) listOffers(pending []*model.Shape, overhead model.Price) {
+	var unsorted []*Offer
 	for _, pool := range m.Pools {
 		offers := offersOf(pool, pending)
 		if len(offers) == 0 {
 			m.emptyPools[pool] = whyEmpty(pool)
 		}
-		m.Offers = append(m.Offers, offers...)
+		for i := range offers {
+			offers[i].Price += overhead
+			unsorted = append(unsorted, &offers[i])
+		}
 	}
-	slices.SortStableFunc(m.Offers, func(a, b Offer) int {
+	slices.SortStableFunc(unsorted, func(a, b *Offer) int {
 		if order := cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(a.Price, b.Price)); order != 0 {
 			return order
 		}
 		return cmp.Or(comparePools(a.Pool, b.Pool), cmp.Compare(a.Type.Name, b.Type.Name),
 			cmp.Compare(a.Offering.Zone, b.Offering.Zone), cmp.Compare(a.Offering.CapacityType, b.Offering.CapacityType))
 	})
+	m.Offers = make([]Offer, len(unsorted))
+	for i, offer := range unsorted {
+		m.Offers[i] = *offer
+	}
 
 	m.all, m.viable = m.none(), m.none()
 	for _, pool := range m.Pools {
@@ -149,17 +173,6 @@ func agree(a, b map[string]string) bool {
 	return true
 }
 
-// Cheapest returns the best available offer that has room for the load and that
-// accept agrees to, or -1.
-func (m *Market) Cheapest(offers Set, load Vector, accept func(*Offer) bool) int {
-	for i := range offers.All() {
-		if offer := &m.Offers[i]; offer.Room.Covers(load) && !offer.Offering.Unavailable && accept(offer) {
-			return i
-		}
-	}
-	return -1
-}
-
 // OffersOf returns all of a pool's offers, available or not.
 func (m *Market) OffersOf(pool *model.Pool) Set { return m.byPool[pool] }
 
@@ -168,28 +181,3 @@ func OffersOf(pool *model.Pool) []Offer { return offersOf(pool, nil) }
 
 // CanLaunch reports whether any instance type meets a pool's requirements and labels.
 func CanLaunch(pool *model.Pool) bool { return len(offersOf(pool, nil)) > 0 }
-
-// Tier returns the offers of the pools of one weight.
-func (m *Market) Tier(weight int) Set {
-	offers := m.none()
-	for _, pool := range m.Pools {
-		if pool.Weight == weight {
-			offers.include(m.byPool[pool])
-		}
-	}
-	return offers
-}
-
-// UpTo returns those of one tier's offers that cost at most price.
-func (m *Market) UpTo(offers Set, price model.Price) Set {
-	first := offers.first()
-	if first < 0 {
-		return offers
-	}
-	weight := m.Offers[first].Pool.Weight
-	end := sort.Search(len(m.Offers), func(i int) bool {
-		other := m.Offers[i].Pool.Weight
-		return other < weight || other == weight && m.Offers[i].Price > price
-	})
-	return offers.before(end)
-}

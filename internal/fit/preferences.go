@@ -61,7 +61,7 @@ func (c *Class) Relaxed() *Class {
 
 // reachAfter applies the heaviest node preference that has not been given up.
 func (m *Market) reachAfter(shape *model.Shape, given int) *Reach {
-	l, terms := ladderOf(shape), shape.NodeTerms
+	l, terms := ladderOf(shape), shape.PlacementTerms()
 	if next := max(given-l.nodes, 0); next < len(shape.PreferredNodes) {
 		terms = narrowed(terms, shape.PreferredNodes[next])
 	}

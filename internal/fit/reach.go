@@ -1,8 +1,8 @@
 package fit
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -96,9 +96,12 @@ func writeSelector(key *strings.Builder, selector model.PodSelector) {
 	writeRequirements(key, selector.Labels)
 }
 
-func writeNumber(key *strings.Builder, number int) { fmt.Fprintf(key, "%d\x01", number) }
+func writeNumber(key *strings.Builder, number int) {
+	key.WriteString(strconv.Itoa(number))
+	key.WriteByte(1)
+}
 
 // Admits reports whether a node's labels and taints let a pod in.
 func Admits(shape *model.Shape, label model.LabelLookup, taints []corev1.Taint) bool {
-	return (&Reach{terms: shape.NodeTerms, tolerations: shape.Tolerations}).covers(&Site{label: label, taints: taints})
+	return (&Reach{terms: shape.PlacementTerms(), tolerations: shape.Tolerations}).covers(&Site{label: label, taints: taints})
 }

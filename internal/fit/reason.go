@@ -19,10 +19,12 @@ const (
 	RuleNoPool       Rule = "no-pool"
 	RuleEmptyPool    Rule = "empty-pool"
 	RuleNodeAffinity Rule = "node-affinity"
+	RuleVolume       Rule = "volume"
 	RuleResources    Rule = "resources"
 	RuleTaint        Rule = "taint"
 	RuleAvailability Rule = "availability"
 	RuleDaemonSet    Rule = "daemonset"
+	RuleMinValues    Rule = "min-values"
 	RuleTopology     Rule = "topology"
 	RuleLimit        Rule = "limit"
 )
@@ -44,7 +46,7 @@ func (r Reason) String() string {
 // Explain says why no new node can take the class's next pod.
 func (c *Class) Explain(headroom Headroom) Reason {
 	nearest := Reason{Rule: RuleNoPool, Detail: "no NodePool is ready to launch nodes; if there is one, its conditions say why"}
-	order := []Rule{RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleResources, RuleTaint, RuleAvailability, RuleDaemonSet, RuleTopology, RuleLimit}
+	order := []Rule{RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleVolume, RuleResources, RuleTaint, RuleAvailability, RuleDaemonSet, RuleMinValues, RuleTopology, RuleLimit}
 	for _, pool := range c.market.Pools {
 		if rule, detail := c.failureIn(pool, headroom); slices.Index(order, rule) > slices.Index(order, nearest.Rule) {
 			nearest = Reason{Pool: pool.Name, Rule: rule, Detail: detail}
@@ -59,9 +61,12 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) (Rule, string) {
 	if offers.Empty() {
 		return RuleEmptyPool, m.emptyPools[pool]
 	}
+	if offers.And(m.matching(c.Shape.NodeTerms)).Empty() {
+		return RuleNodeAffinity, "none of its nodes has " + c.unmet(offers)
+	}
 	matching := offers.And(m.matching(c.reach.terms))
 	if matching.Empty() {
-		return RuleNodeAffinity, "none of its nodes has " + c.unmet(offers)
+		return RuleVolume, "the pod's volumes need a node with " + c.unmet(offers)
 	}
 	roomy := m.none()
 	for i := range matching.And(m.viable).All() {
@@ -75,7 +80,7 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) (Rule, string) {
 	if t, repelled := repelledBy(pool.Taints, c.reach.tolerations, c.reach.picky); repelled {
 		return RuleTaint, "the pod does not tolerate its taint " + t.ToString()
 	}
-	if m.Cheapest(roomy, c.Demand, func(*Offer) bool { return true }) < 0 {
+	if m.Cheapest(roomy, c.Demand, func(i int) bool { return !headroom.usedUp(&m.Offers[i]) }) < 0 {
 		return RuleAvailability, "no instance type that fits the pod is available just now"
 	}
 	return c.failureAmong(roomy, headroom)
@@ -85,8 +90,14 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) (Rule, string) {
 func (c *Class) failureAmong(offers Set, headroom Headroom) (Rule, string) {
 	rule, detail := RuleDaemonSet, "a DaemonSet on its nodes shuts the pod out, by a host port or anti-affinity"
 	for _, cell := range c.Cells {
-		best := c.market.Cheapest(cell.Offers.And(offers), c.Demand, func(*Offer) bool { return true })
+		here := cell.Offers.And(offers)
+		best := c.market.Cheapest(here, c.Demand, func(i int) bool { return c.Admitted(i, cell) && !headroom.usedUp(&c.market.Offers[i]) })
 		if best < 0 {
+			if first := c.market.Cheapest(here, c.Demand, Any); first >= 0 && rule == RuleDaemonSet {
+				if v := c.market.lacking(first, []Load{{c, cell, 1}}, c.Demand); v != nil {
+					rule, detail = RuleMinValues, fmt.Sprintf("the instance types that suit the pod have fewer than the %d values of %s that minValues asks for", v.Least, v.Key)
+				}
+			}
 			continue
 		}
 		objection := c.objection(cell.Site)

@@ -24,6 +24,9 @@ func dimensionsOf(shapes []*model.Shape) Dimensions {
 				asked[name] = true
 			}
 		}
+		for driver := range shape.Attachments {
+			asked[attachmentsOf(driver)] = true
+		}
 	}
 	return slices.Sorted(maps.Keys(asked))
 }
@@ -37,11 +40,13 @@ func (d Dimensions) Vector(resources model.Resources) Vector {
 	return v
 }
 
-// Resources is the inverse of Vector.
+// Resources is the inverse of Vector. It leaves out attachments, which no node advertises.
 func (d Dimensions) Resources(v Vector) model.Resources {
 	resources := make(model.Resources, len(d))
 	for i, name := range d {
-		resources[name] = v[i]
+		if _, isAttachment := driverOf(name); !isAttachment {
+			resources[name] = v[i]
+		}
 	}
 	return resources
 }

@@ -45,25 +45,20 @@ func (s Set) include(other Set) {
 }
 
 // All yields the offers in market order, which is best first.
-func (s Set) All() iter.Seq[int] {
+func (s Set) All() iter.Seq[int] { return s.from(0) }
+
+func (s Set) from(start int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i, word := range s {
-			for ; word != 0; word &= word - 1 {
+		skipped := uint64(1)<<(start%64) - 1
+		for i := start / 64; i < len(s); i++ {
+			for word := s[i] &^ skipped; word != 0; word &= word - 1 {
 				if !yield(i*64 + bits.TrailingZeros64(word)) {
 					return
 				}
 			}
+			skipped = 0
 		}
 	}
-}
-
-func (s Set) before(end int) Set {
-	out := make(Set, len(s))
-	copy(out, s[:end/64])
-	if end%64 > 0 {
-		out[end/64] = s[end/64] & (1<<(end%64) - 1)
-	}
-	return out
 }
 
 func (s Set) first() int {

@@ -1,8 +1,25 @@
 package fit
 
+import "slices"
+
 // Tally counts one node's pods for the rules over hosts. The zero value is an empty node.
 type Tally struct {
-	groups map[*Group]census
+	// A node is in few groups, so a scan beats a map.
+	entries []tallyEntry
+}
+
+type tallyEntry struct {
+	group *Group
+	census
+}
+
+func (t *Tally) of(group *Group) census {
+	for i := range t.entries {
+		if t.entries[i].group == group {
+			return t.entries[i].census
+		}
+	}
+	return census{}
 }
 
 // Add records that pods of a class came to the node, or left it.
@@ -13,17 +30,16 @@ func (t *Tally) add(ties []tie, pods int) {
 		if tie.group.partition != nil {
 			continue
 		}
-		if t.groups == nil {
-			t.groups = map[*Group]census{}
+		i := slices.IndexFunc(t.entries, func(e tallyEntry) bool { return e.group == tie.group })
+		if i < 0 {
+			i, t.entries = len(t.entries), append(t.entries, tallyEntry{group: tie.group})
 		}
-		here := t.groups[tie.group]
-		here.add(tie, pods)
-		t.groups[tie.group] = here
+		t.entries[i].add(tie, pods)
 	}
 }
 
 // Reset empties the tally and keeps its memory.
-func (t *Tally) Reset() { clear(t.groups) }
+func (t *Tally) Reset() { t.entries = t.entries[:0] }
 
 // Admits returns how many more pods of the class the rules over hosts let onto a new node.
 func (t *Tally) Admits(class *Class) int { return t.admits(class, true) }
@@ -34,7 +50,7 @@ func (h *Host) Admits(class *Class) int { return h.Tally.admits(class, false) }
 // A new node's tally lacks its DaemonSets, which the class's cells have accounted for.
 func (t *Tally) admits(class *Class, isNew bool) int {
 	for _, tie := range class.hostTies {
-		if tie.group.kind == kindAffinity && tie.holds && (!isNew || !tie.metByDaemon) && !attracts(tie, t.groups[tie.group]) {
+		if tie.group.kind == kindAffinity && tie.holds && (!isNew || !tie.metByDaemon) && !attracts(tie, t.of(tie.group)) {
 			return 0
 		}
 	}
@@ -46,7 +62,7 @@ func (t *Tally) Caps(class *Class) int {
 	pods := Unbounded
 	for _, tie := range class.hostTies {
 		if tie.group.kind == kindCap {
-			pods = min(pods, capacity(tie, t.groups[tie.group]))
+			pods = min(pods, capacity(tie, t.of(tie.group)))
 		}
 	}
 	return pods
@@ -54,9 +70,9 @@ func (t *Tally) Caps(class *Class) int {
 
 // CanMerge reports whether the pods of two nodes could share one.
 func (t *Tally) CanMerge(other *Tally) bool {
-	for group, here := range t.groups {
-		there := other.groups[group]
-		if group.kind == kindCap && here.holders+there.holders > 0 && here.selected+there.selected > group.Limit {
+	for _, here := range t.entries {
+		there := other.of(here.group)
+		if here.group.kind == kindCap && here.holders+there.holders > 0 && here.selected+there.selected > here.group.Limit {
 			return false
 		}
 	}

@@ -41,7 +41,7 @@ func Node(m Machine) *model.Node {
 		observe(node, out)
 	}
 	out.Leaving = out.Draining || taint.IsLeaving(onNode)
-	out.Pool = out.Labels[karpv1.LabelNodePool]
+	out.Pool, out.Reservation = out.Labels[karpv1.LabelNodePool], out.Labels[model.LabelReservation]
 	if m.InGrace {
 		onNode = declared.WithoutStrays(out.Stage, onNode)
 	}

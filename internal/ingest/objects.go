@@ -22,6 +22,7 @@ type Objects struct {
 	Namespaces  []*corev1.Namespace
 	DaemonSets  []*appsv1.DaemonSet
 	PDBs        []*policyv1.PodDisruptionBudget
+	Storage     StorageObjects
 	// Pods without a node name are pending.
 	Pods      []*corev1.Pod
 	Workloads []Workload
@@ -31,6 +32,8 @@ type Objects struct {
 type Workload struct {
 	Namespace string
 	Template  *corev1.PodTemplateSpec
+	// ClaimTemplates are a StatefulSet's.
+	ClaimTemplates []corev1.PersistentVolumeClaim
 	// PodNames has one name for each pod.
 	PodNames []string
 }

@@ -12,8 +12,10 @@ import (
 )
 
 // Pod converts a pod as the API server stores it.
-func Pod(pod *corev1.Pod) *model.Pod {
-	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: seal(shapeOf(pod)), Terminating: pod.DeletionTimestamp != nil}
+func Pod(pod *corev1.Pod) *model.Pod { return podWith(pod, seal(shapeOf(pod))) }
+
+func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
+	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: shape, Terminating: pod.DeletionTimestamp != nil, Claims: claimsOf(pod.Name, pod.Spec.Volumes)}
 	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case owner == nil, owner.Kind == "Node":

@@ -31,8 +31,11 @@ func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
 
 	bound := map[string][]*model.Pod{}
 	var daemons DaemonRequests
+	var claims []*corev1.PersistentVolumeClaim
+	alike := replicas{}
 	for _, pod := range objects.Pods {
-		converted := Pod(withDefaults(pod))
+		converted := alike.convert(pod)
+		claims = append(claims, claimsToCome(pod.Namespace, pod.Name, pod.Spec.Volumes, nil)...)
 		daemons.Observe(converted, pod.CreationTimestamp.Time)
 		if needsNode(pod) {
 			snapshot.Pending = append(snapshot.Pending, converted)
@@ -41,11 +44,15 @@ func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
 		}
 	}
 	for _, workload := range objects.Workloads {
-		pods := workloadPods(workload)
+		pods, own := workloadPods(workload)
+		claims = append(claims, own...)
 		for i := range pods {
 			snapshot.Pending = append(snapshot.Pending, &pods[i])
 		}
 	}
+	// A claim that exists takes the place of one that would be made.
+	objects.Storage.Claims = append(claims, objects.Storage.Claims...)
+	snapshot.Storage = Storage(objects.Storage, false)
 	for _, set := range objects.DaemonSets {
 		snapshot.DaemonSets = append(snapshot.DaemonSets, DaemonSet(set, daemons.Of(set)))
 	}

@@ -32,13 +32,18 @@ func mountsDevicePlugins(spec *corev1.PodSpec) bool {
 	})
 }
 
-func workloadPods(workload Workload) []model.Pod {
-	shape := seal(shapeOf(podFrom(workload.Namespace, workload.Template)))
-	pods := make([]model.Pod, len(workload.PodNames))
+// workloadPods returns the pods that a workload lacks, and the claims that would be made for them.
+func workloadPods(workload Workload) (pods []model.Pod, claims []*corev1.PersistentVolumeClaim) {
+	shape, volumes := seal(shapeOf(podFrom(workload.Namespace, workload.Template))), workload.Template.Spec.Volumes
+	pods = make([]model.Pod, len(workload.PodNames))
 	for i, name := range workload.PodNames {
-		pods[i] = model.Pod{Name: name, Shape: shape, Movable: true}
+		pods[i] = model.Pod{Name: name, Shape: shape, Movable: true, Claims: claimsOf(name, volumes)}
+		for _, template := range workload.ClaimTemplates {
+			pods[i].Claims = append(pods[i].Claims, template.Name+"-"+name)
+		}
+		claims = append(claims, claimsToCome(workload.Namespace, name, volumes, workload.ClaimTemplates)...)
 	}
-	return pods
+	return pods, claims
 }
 
 func podFrom(namespace string, template *corev1.PodTemplateSpec) *corev1.Pod {

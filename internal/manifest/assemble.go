@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -96,6 +97,14 @@ func (in *Input) sortByKind() {
 			objects.DaemonSets = append(objects.DaemonSets, o)
 		case *policyv1.PodDisruptionBudget:
 			objects.PDBs = append(objects.PDBs, o)
+		case *corev1.PersistentVolumeClaim:
+			objects.Storage.Claims = append(objects.Storage.Claims, o)
+		case *corev1.PersistentVolume:
+			objects.Storage.Volumes = append(objects.Storage.Volumes, o)
+		case *storagev1.StorageClass:
+			objects.Storage.Classes = append(objects.Storage.Classes, o)
+		case *storagev1.CSINode:
+			objects.Storage.CSINodes = append(objects.Storage.CSINodes, o)
 		case *corev1.Pod:
 			objects.Pods = append(objects.Pods, o)
 		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job:

@@ -56,8 +56,11 @@ func (in *Input) addWorkloads(maxPods int) error {
 	// StatefulSets choose first, as only their pods' names are the real ones.
 	for _, stateful := range []bool{true, false} {
 		for i, d := range demands {
-			if _, ok := d.Object.(*appsv1.StatefulSet); ok == stateful {
+			if set, ok := d.Object.(*appsv1.StatefulSet); ok == stateful {
 				in.Objects.Workloads[i] = ingest.Workload{Namespace: d.Namespace, Template: d.template, PodNames: d.claimNames(taken)}
+				if ok {
+					in.Objects.Workloads[i].ClaimTemplates = set.Spec.VolumeClaimTemplates
+				}
 			}
 		}
 	}

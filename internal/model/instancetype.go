@@ -33,6 +33,18 @@ type Offering struct {
 	Price  Price
 	// Unavailable marks an offering that exists but cannot be bought just now.
 	Unavailable bool
+	// Reservation is set if the capacity type is "reserved".
+	Reservation *Reservation
+}
+
+// LabelReservation is the label that has a reserved node's Reservation ID.
+const LabelReservation = "karpenter.k8s.aws/capacity-reservation-id"
+
+// Reservation is capacity that is paid for in advance. Offerings with one ID share it.
+type Reservation struct {
+	ID string
+	// Capacity is how many of this cluster's nodes it can hold, those that run in it included.
+	Capacity int64
 }
 
 // Label returns the value that a node bought through the offering has for key.

@@ -34,6 +34,8 @@ type Node struct {
 	// Capacity is what the node takes from its pool's limits.
 	Capacity    Resources
 	Allocatable Resources
+	// Reservation is the ID of the reserved capacity that the node takes a place in, if any.
+	Reservation string
 	// Pods are those bound to the node and not finished.
 	Pods []*Pod
 	// Planned is what the node was bought for.

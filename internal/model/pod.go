@@ -21,6 +21,8 @@ type Pod struct {
 	Passable bool
 	// Passes names the claims whose reservation the pod tolerates, oldest first. They are no part of its shape.
 	Passes []string
+	// Claims names the PersistentVolumeClaims that the pod mounts.
+	Claims []string
 }
 
 // Key is "namespace/name".
@@ -45,9 +47,15 @@ type Shape struct {
 	// Affinity and AntiAffinity list required terms, then preferred ones, heaviest first.
 	Affinity     []PodTerm `json:",omitempty"`
 	AntiAffinity []PodTerm `json:",omitempty"`
+	// VolumeTerms and Attachments are set by Storage.Resolve. Unlike NodeTerms, the terms do not narrow a spread's domains.
+	VolumeTerms NodeTerms   `json:",omitempty"`
+	Attachments Attachments `json:",omitempty"`
 	// Unsupported says why no node can be planned for the pod, if that is so.
 	Unsupported string `json:",omitempty"`
 }
+
+// PlacementTerms are the nodes that both the pod and its volumes accept.
+func (s *Shape) PlacementTerms() NodeTerms { return s.NodeTerms.And(s.VolumeTerms) }
 
 // HostPort is a port that a pod binds on its node. An empty IP means all addresses.
 type HostPort struct {

@@ -142,3 +142,32 @@ func (terms NodeTerms) Match(label LabelLookup) bool {
 	}
 	return len(terms) == 0
 }
+
+// And returns the terms that a node meets if it meets both sets.
+func (terms NodeTerms) And(other NodeTerms) NodeTerms {
+	if len(terms) == 0 {
+		return other
+	}
+	if len(other) == 0 {
+		return terms
+	}
+	var product NodeTerms
+	for _, a := range terms {
+		for _, b := range other {
+			if both := slices.Concat(a, b); !both.contradict() {
+				product = append(product, both)
+			}
+		}
+	}
+	if len(product) == 0 { // One is kept, to match nothing and to say why.
+		return NodeTerms{slices.Concat(terms[0], other[0])}
+	}
+	return product
+}
+
+// contradict finds a list of which no value is admitted. It keeps a product of alternatives from growing.
+func (rs Requirements) contradict() bool {
+	return slices.ContainsFunc(rs, func(r Requirement) bool {
+		return r.Operator == corev1.NodeSelectorOpIn && !slices.ContainsFunc(r.Values, func(value string) bool { return rs.Admit(r.Key, value, true) })
+	})
+}

@@ -8,6 +8,7 @@ type Snapshot struct {
 	Nodes      []*Node
 	DaemonSets []DaemonSet
 	Namespaces Namespaces
+	Storage    Storage
 	// Pending pods need room: they have no node, or theirs is draining.
 	Pending []*Pod
 }

@@ -16,14 +16,15 @@ const maxScarceCaps = 8
 type bucket struct {
 	cell   *fit.Cell
 	demand fit.Vector
+	sample *fit.Class
 	// scarce has bit i set if each pod takes a place under the i-th scarce cap.
 	scarce uint
 	// hosted buckets are under some rule over hosts.
 	hosted bool
 	items  []*Item
 	left   int
-	// value is what one pod is worth, in the units of a price.
-	value float64
+	// value is what one pod is worth among those that are left, in the units of a price, and worth what it was among all.
+	value, worth float64
 }
 
 func bucketsOf(items []*Item, scarce []*fit.Group) []*bucket {
@@ -35,8 +36,12 @@ func bucketsOf(items []*Item, scarce []*fit.Group) []*bucket {
 	}
 	var buckets []*bucket
 	byKey := map[key]*bucket{}
+	var demand []byte
 	for _, item := range items {
-		var demand []byte
+		if item.Left == 0 {
+			continue
+		}
+		demand = demand[:0]
 		for _, amount := range item.Class.Demand {
 			demand = binary.AppendVarint(demand, amount)
 		}
@@ -48,7 +53,7 @@ func bucketsOf(items []*Item, scarce []*fit.Group) []*bucket {
 		}
 		b := byKey[k]
 		if b == nil {
-			b = &bucket{cell: item.Cell, demand: item.Class.Demand, scarce: k.scarce, hosted: k.hosted}
+			b = &bucket{cell: item.Cell, demand: item.Class.Demand, sample: item.Class, scarce: k.scarce, hosted: k.hosted}
 			byKey[k] = b
 			buckets = append(buckets, b)
 		}
@@ -60,6 +65,11 @@ func bucketsOf(items []*Item, scarce []*fit.Group) []*bucket {
 		slices.SortStableFunc(b.items, func(x, y *Item) int { return cmp.Compare(y.Left, x.Left) })
 	}
 	return buckets
+}
+
+// load stands for any of the bucket's pods, where only their size and cell matter.
+func (b *bucket) load(count int) fit.Load {
+	return fit.Load{Class: b.sample, Cell: b.cell, Count: count}
 }
 
 func (b *bucket) dropSpent() {

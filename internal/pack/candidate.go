@@ -2,7 +2,9 @@ package pack
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strconv"
 
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
@@ -35,7 +37,7 @@ type audience struct {
 
 // undominated drops each offer that the same pods accept as a cheaper one with
 // at least as much useful room. A few thousand offers come down to a few dozen.
-func (p *packer) undominated(cost tariff, weight int) []*candidate {
+func (p *packer) undominated(cost tariff, offers []int) []*candidate {
 	market := p.fleet.Market
 	var cells []*fit.Cell
 	seen := map[*fit.Cell]bool{}
@@ -48,22 +50,16 @@ func (p *packer) undominated(cost tariff, weight int) []*candidate {
 		}
 	}
 
-	// A limit may shut one pool while another stays open, so no offer stands in for another pool's.
-	type audienceKey struct {
-		accepts string
-		pool    *model.Pool
-	}
 	var candidates []*candidate
-	audiences := map[audienceKey]*audience{}
+	audiences := map[standing]*audience{}
 	accepts, useful := make([]byte, len(cells)), slices.Clone(total)
-	for _, c := range p.affordable(cost, weight) {
+	affordable := p.affordable(cost, offers)
+	for i := range affordable {
+		c := &affordable[i]
 		if !markAccepting(accepts, cells, c.index) {
 			continue
 		}
-		key := audienceKey{accepts: string(accepts)}
-		if len(c.offer.Pool.Limits) > 0 {
-			key.pool = c.offer.Pool
-		}
+		key := standingOf(c.offer, accepts)
 		if c.audience = audiences[key]; c.audience == nil {
 			c.audience = &audience{cells: map[*fit.Cell]bool{}}
 			for j, cell := range cells {
@@ -82,16 +78,43 @@ func (p *packer) undominated(cost tariff, weight int) []*candidate {
 	return candidates
 }
 
-// affordable lists the offers of one weight that can be had, cheapest first.
-func (p *packer) affordable(cost tariff, weight int) []*candidate {
-	var all []*candidate
-	for i := range p.fleet.Market.Tier(weight).All() {
-		if offer := &p.fleet.Market.Offers[i]; !offer.Offering.Unavailable && p.fleet.Headroom.Allows(offer) {
-			all = append(all, &candidate{index: i, offer: offer, cost: cost(offer)})
+// affordable lists the offers that the limits allow, cheapest first.
+func (p *packer) affordable(cost tariff, offers []int) []candidate {
+	all := make([]candidate, 0, len(offers))
+	for _, i := range offers {
+		if offer := &p.fleet.Market.Offers[i]; p.fleet.Headroom.Allows(offer) {
+			all = append(all, candidate{index: i, offer: offer, cost: cost(offer)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(a.cost, b.cost) })
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
 	return all
+}
+
+// standing is what, besides room and price, decides whether one offer can stand in for another.
+type standing struct {
+	accepts string
+	// A limit may shut one pool, or a reservation run out, while another stays open.
+	pool        *model.Pool
+	reservation *model.Reservation
+	// Under minValues it matters which other types are on sale beside the offer, and under a limit which are no larger.
+	aisle string
+}
+
+func standingOf(offer *fit.Offer, accepts []byte) standing {
+	s := standing{accepts: string(accepts), reservation: offer.Offering.Reservation}
+	if len(offer.Pool.Limits) > 0 {
+		s.pool = offer.Pool
+	}
+	if !offer.Choosy() {
+		return s
+	}
+	if s.aisle = offer.Offering.CapacityType; slices.ContainsFunc(offer.Pool.Requirements, func(r model.Requirement) bool { return r.MinValues > 1 }) {
+		s.pool, s.aisle = offer.Pool, s.aisle+offer.Offering.Zone
+		for _, name := range slices.Sorted(maps.Keys(offer.Pool.Limits)) {
+			s.aisle += " " + strconv.FormatInt(offer.Type.Capacity[name], 10)
+		}
+	}
+	return s
 }
 
 func markAccepting(accepts []byte, cells []*fit.Cell, offer int) (accepted bool) {

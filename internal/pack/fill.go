@@ -2,6 +2,7 @@ package pack
 
 import (
 	"slices"
+	"sort"
 
 	"tenon.sh/tenon/internal/fit"
 )
@@ -16,6 +17,10 @@ const (
 
 // trial is a node being filled. It draws pods from their items, and can put them back.
 type trial struct {
+	market *fit.Market
+	offer  int
+	// loads has one entry for each take, and is kept only for a choosy offer.
+	loads []fit.Load
 	room  fit.Vector
 	tally fit.Tally
 	value float64
@@ -29,14 +34,18 @@ type draw struct {
 	count  int
 }
 
-func (t *trial) start(room fit.Vector) {
-	t.room = append(t.room[:0], room...)
+func (t *trial) start(c *candidate) {
+	t.offer, t.room, t.loads = c.index, append(t.room[:0], c.offer.Room...), t.loads[:0]
 	t.tally.Reset()
 	t.value, t.drawn = 0, t.drawn[:0]
 }
 
 // take draws up to count pods from a bucket and returns how many the rules let it have.
 func (t *trial) take(b *bucket, count int) int {
+	choosy := t.market.Offers[t.offer].Choosy() && b.left > 0
+	if choosy {
+		count = t.mostVaried(b, count)
+	}
 	taken := 0
 	for _, item := range b.items {
 		if taken == count {
@@ -49,10 +58,27 @@ func (t *trial) take(b *bucket, count int) int {
 			t.drawn = append(t.drawn, draw{b, item, n})
 		}
 	}
-	b.left -= taken
+	if b.left -= taken; choosy && taken > 0 {
+		t.loads = append(t.loads, b.load(taken))
+	}
 	t.room.Add(b.demand, -taken)
 	t.value += b.value * float64(taken)
 	return taken
+}
+
+// mostVaried is how many pods, up to count, the node can take and still leave its claim enough types.
+func (t *trial) mostVaried(b *bucket, count int) int {
+	loads, used := append(t.loads, b.load(count)), slices.Clone(t.market.Offers[t.offer].Room) //nolint:gocritic // The spare capacity is scratch.
+	used.Add(t.room, -1)
+	varied := func(pods int) bool {
+		used.Add(b.demand, pods)
+		defer used.Add(b.demand, -pods)
+		return t.market.Varied(t.offer, loads, used)
+	}
+	if count == 0 || varied(count) {
+		return count
+	}
+	return sort.Search(count-1, func(pods int) bool { return !varied(pods + 1) })
 }
 
 func (t *trial) undo() {
@@ -65,7 +91,7 @@ func (t *trial) undo() {
 // fill finds a pattern for the candidate and its yield. It reports whether any pod fits.
 func (p *packer) fill(c *candidate) bool {
 	t := &p.trial
-	t.start(c.offer.Room)
+	t.start(c)
 	t.shortlist(c.audience.buckets)
 	c.pattern = c.pattern[:0]
 	take := func(b *bucket, count int) int {

@@ -14,14 +14,10 @@ type Node struct {
 	Allowed fit.Set
 	Used    fit.Vector
 	Tally   fit.Tally
-	Loads   []Load
-}
+	Loads   []fit.Load
 
-// Load is some pods of one class on a node.
-type Load struct {
-	Class *fit.Class
-	Cell  *fit.Cell
-	Count int
+	// worth is what its pods would cost in the cheapest fractional fleet.
+	worth float64
 }
 
 // Open adds an empty node of an offer.
@@ -35,30 +31,54 @@ func (f *Fleet) Open(offer int) *Node {
 // OfferOf returns what the plan expects to buy for a node.
 func (f *Fleet) OfferOf(node *Node) *fit.Offer { return &f.Market.Offers[node.Offer] }
 
-// Add puts pods on the node. The caller has checked that they may go there.
-func (n *Node) Add(class *fit.Class, cell *fit.Cell, count int) {
-	n.Used.Add(class.Demand, count)
-	n.Tally.Add(class, count)
-	if i := slices.IndexFunc(n.Loads, func(l Load) bool { return l.Class == class && l.Cell == cell }); i >= 0 {
-		n.Loads[i].Count += count
-		return
+// Add puts pods on a node. The caller has checked that they may go there.
+func (f *Fleet) Add(n *Node, load fit.Load) {
+	n.Used.Add(load.Class.Demand, load.Count)
+	n.Tally.Add(load.Class, load.Count)
+	if n.Allowed == nil {
+		n.Allowed = load.Cell.Offers
 	}
-	switch {
-	case n.Allowed == nil:
-		n.Allowed = cell.Offers
-	case !slices.ContainsFunc(n.Loads, func(l Load) bool { return l.Cell == cell }):
-		n.Allowed = n.Allowed.And(cell.Offers)
-	}
-	n.Loads = append(n.Loads, Load{class, cell, count})
+	n.Allowed = f.Market.Both(n.Allowed, load.Cell.Offers)
+	n.Loads = withLoad(n.Loads, load)
 }
 
-// Replacement returns the best of the offers that holds a load and that the
-// limits allow in place of the given nodes, or -1.
-func (f *Fleet) Replacement(offers fit.Set, load fit.Vector, nodes ...*Node) int {
+// withLoad adds to a list in place. A negative count takes pods away.
+func withLoad(loads []fit.Load, load fit.Load) []fit.Load {
+	for i := range loads {
+		if l := &loads[i]; l.Class == load.Class && l.Cell == load.Cell {
+			if l.Count += load.Count; l.Count == 0 {
+				return slices.Delete(loads, i, i+1)
+			}
+			return loads
+		}
+	}
+	return append(loads, load)
+}
+
+// Replacement returns the best of the offers that holds the pods of some nodes
+// and the extra ones, and that the limits allow in place of those nodes, or -1.
+func (f *Fleet) Replacement(offers fit.Set, extra []fit.Load, nodes ...*Node) int {
+	f.scratch = append(f.scratch[:0], nodes[0].Used...)
+	for _, node := range nodes[1:] {
+		f.scratch.Add(node.Used, 1)
+	}
+	for _, load := range extra {
+		f.scratch.Add(load.Class.Demand, load.Count)
+	}
 	for _, node := range nodes {
 		f.Headroom.Buy(f.OfferOf(node), -1)
 	}
-	best := f.Market.Cheapest(offers, load, f.Headroom.Allows)
+	var loads []fit.Load
+	best := f.Market.Cheapest(offers, f.scratch, func(i int) bool {
+		offer := &f.Market.Offers[i]
+		if offer.Choosy() && loads == nil {
+			for _, node := range nodes {
+				loads = append(loads, node.Loads...)
+			}
+			loads = append(loads, extra...)
+		}
+		return f.Headroom.Allows(offer) && f.Market.Varied(i, loads, f.scratch)
+	})
 	for _, node := range nodes {
 		f.Headroom.Buy(f.OfferOf(node), 1)
 	}

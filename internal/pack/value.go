@@ -26,7 +26,7 @@ func (p *packer) revalue() bool {
 	for _, c := range p.candidates {
 		c.yield, c.audience.buckets = 0, nil
 	}
-	p.valueLeft = 0
+	p.valueLeft, p.binding = 0, 0
 	for _, f := range familiesOf(p.buckets) {
 		p.value(f)
 	}
@@ -103,6 +103,9 @@ func (p *packer) value(f *family) {
 		cost += w
 	}
 	for d := range worth {
+		if d >= resources && worth[d] > 0 {
+			p.binding |= 1 << (d - resources)
+		}
 		worth[d] += cost * floorShare
 	}
 	for _, b := range f.buckets {

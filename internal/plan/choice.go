@@ -26,8 +26,9 @@ func (p *planner) choicesFor(class *fit.Class) []choice {
 }
 
 func (p *planner) affordable(class *fit.Class, cell *fit.Cell) int {
-	return p.market.Cheapest(cell.Offers, class.Demand, func(offer *fit.Offer) bool {
-		return p.fleet.Headroom.Allows(offer) && p.podsWithinLimits(offer.Pool, class) > 0
+	return p.market.Cheapest(cell.Offers, class.Demand, func(i int) bool {
+		offer := &p.market.Offers[i]
+		return p.fleet.Headroom.Allows(offer) && p.podsWithinLimits(offer.Pool, class) > 0 && class.Admitted(i, cell)
 	})
 }
 
@@ -36,7 +37,7 @@ func (p *planner) bestChoice(class *fit.Class, choices []choice) *choice {
 	var best *choice
 	for i := range choices {
 		c := &choices[i]
-		if c.offer >= 0 && len(p.unspent)+len(p.quotas.most) > 0 {
+		if c.offer >= 0 && len(p.fleet.Headroom)+len(p.quotas.most) > 0 {
 			if offer := &p.market.Offers[c.offer]; p.podsWithinLimits(offer.Pool, class) <= 0 || !p.fleet.Headroom.Allows(offer) {
 				c.offer, c.item = p.affordable(class, c.cell), nil
 			}

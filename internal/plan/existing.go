@@ -40,7 +40,7 @@ func (p *planner) honourEarlierPlans() {
 			}
 		}
 	}
-	p.sweep(func(c *cohort) {
+	sweep(p.cohorts, func(c *cohort) {
 		for p.seatOnHold(c) {
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/fit"
@@ -15,120 +16,97 @@ import (
 )
 
 // orderWriter turns planned nodes into orders for the cloud.
-//
-// An order is a product (types × zones × capacity types) from which the cloud
-// may pick any member, so every member must suit the node's pods.
 type orderWriter struct {
 	fleet *pack.Fleet
+	menus *menus
 	// slack is the headroom that larger fall-backs may use, shared among the unwritten nodes of a pool.
 	slack     fit.Headroom
 	unwritten map[*model.Pool]int
-	shelves   map[*model.Pool][]shelf
-}
-
-// shelf is one pool's offers of one instance type.
-type shelf struct {
-	instanceType *model.InstanceType
-	offers       []int
+	// last is kept because alike nodes come in runs, and can share one order.
+	last struct {
+		node    *pack.Node
+		written NewNode
+	}
 }
 
 func newOrderWriter(fleet *pack.Fleet) *orderWriter {
-	w := &orderWriter{fleet: fleet, slack: fleet.Headroom.Clone(), unwritten: map[*model.Pool]int{}, shelves: map[*model.Pool][]shelf{}}
+	w := &orderWriter{fleet: fleet, menus: newMenus(fleet.Market), slack: fleet.Headroom.Clone(), unwritten: map[*model.Pool]int{}}
 	for _, node := range fleet.Nodes {
 		w.unwritten[fleet.OfferOf(node).Pool]++
-	}
-	for pool := range w.unwritten {
-		position := map[*model.InstanceType]int{}
-		for i := range fleet.Market.OffersOf(pool).All() {
-			t := fleet.Market.Offers[i].Type
-			if _, ok := position[t]; !ok {
-				position[t] = len(w.shelves[pool])
-				w.shelves[pool] = append(w.shelves[pool], shelf{instanceType: t})
-			}
-			w.shelves[pool][position[t]].offers = append(w.shelves[pool][position[t]].offers, i)
-		}
 	}
 	return w
 }
 
-// outline is the zones and capacity types of an order, and the node that it is for.
-type outline struct {
-	node                 *pack.Node
-	chosen               *fit.Offer
-	zones, capacityTypes []string
-}
-
 func (w *orderWriter) write(node *pack.Node) NewNode {
 	chosen := w.fleet.OfferOf(node)
-	o := w.widest(node)
+	if last := w.last.node; last != nil && len(chosen.Pool.Limits) == 0 &&
+		last.Offer == node.Offer && &last.Allowed[0] == &node.Allowed[0] && slices.Equal(last.Used, node.Used) {
+		return w.last.written
+	}
+	allowance, varieties := w.allowance(chosen), fit.VarietiesOf(chosen.Pool)
+	o := w.menus.widest(node, chosen)
+	offers := w.fallBacks(node, o, allowance)
+	// A type that does not suit in some other zone drops out, and minValues may need it.
+	if slices.ContainsFunc(varieties, func(v fit.Variety) bool { return span(offers, v.Key) < v.Least }) {
+		o = narrowest(chosen)
+		offers = w.fallBacks(node, o, allowance)
+	}
 
-	allowance := w.allowance(chosen)
-	ceiling, daemons := model.Resources{}, maps.Clone(chosen.Daemons)
-	var types []string
-	for _, s := range w.shelves[chosen.Pool] {
-		sample := w.suits(s, o)
-		if sample == nil || exceeds(s.instanceType.Capacity, allowance) {
-			continue
-		}
-		types = append(types, s.instanceType.Name)
+	written := NewNode{Pool: chosen.Pool, Type: chosen.Type, Offering: chosen.Offering, Ceiling: model.Resources{}}
+	daemons, types := maps.Clone(chosen.Daemons), make([]string, len(offers))
+	for i, offer := range offers {
+		types[i] = offer.Type.Name
 		for name := range allowance {
-			ceiling[name] = max(ceiling[name], fit.Charged(s.instanceType.Capacity, name))
+			written.Ceiling[name] = max(written.Ceiling[name], fit.Charged(offer.Type.Capacity, name))
 		}
-		for name, amount := range daemons {
-			daemons[name] = min(amount, sample.Daemons[name])
+		if w.menus.daemonsDiffer {
+			for name, amount := range daemons {
+				daemons[name] = min(amount, offer.Daemons[name])
+			}
+		}
+		// Under minValues and a limit, the node is charged as a larger type than the cloud will pick.
+		if len(varieties) > 0 && offer.Offering.Price < written.Offering.Price {
+			written.Type, written.Offering = offer.Type, offer.Offering
 		}
 	}
 	w.slack.Buy(chosen, -1)
-	w.slack.Charge(chosen.Pool.Name, ceiling, 1)
+	w.slack.Charge(chosen.Pool.Name, written.Ceiling, 1)
 	w.unwritten[chosen.Pool]--
 
 	requests := w.fleet.Market.Dimensions.Resources(node.Used)
 	requests.Add(daemons)
-	return NewNode{
-		Pool: chosen.Pool, Type: chosen.Type, Offering: chosen.Offering, Ceiling: ceiling,
-		Order: model.Order{Requirements: o.requirements(types), Labels: chosen.Custom, Requests: requests},
-	}
-}
-
-// widest allows every zone, and then every capacity type, in which the planned type suits the node.
-func (w *orderWriter) widest(node *pack.Node) outline {
-	chosen := w.fleet.OfferOf(node)
-	o := outline{node: node, chosen: chosen, zones: []string{chosen.Offering.Zone}, capacityTypes: []string{chosen.Offering.CapacityType}}
-	shelves := w.shelves[chosen.Pool]
-	own := shelves[slices.IndexFunc(shelves, func(s shelf) bool { return s.instanceType == chosen.Type })]
-	widen := func(values *[]string, value string) {
-		if !slices.Contains(*values, value) {
-			if *values = append(*values, value); w.suits(own, o) == nil {
-				*values = (*values)[:len(*values)-1]
+	written.Order = model.Order{Requirements: o.requirements(types), Labels: chosen.Custom, Requests: requests}
+	for i := range written.Order.Requirements {
+		if r := &written.Order.Requirements[i]; r.MinValues > 0 {
+			spanned := max(span(offers, r.Key), 1)
+			written.MinValuesRelaxed = written.MinValuesRelaxed || spanned < r.MinValues && chosen.Offering.Reservation == nil
+			if r.MinValues = min(r.MinValues, spanned); r.Operator == corev1.NodeSelectorOpIn {
+				r.MinValues = min(r.MinValues, len(r.Values)) // as the CRD demands
 			}
 		}
 	}
-	for _, i := range own.offers {
-		widen(&o.zones, w.fleet.Market.Offers[i].Offering.Zone)
-	}
-	for _, i := range own.offers {
-		widen(&o.capacityTypes, w.fleet.Market.Offers[i].Offering.CapacityType)
-	}
-	return o
+	w.last.node, w.last.written = node, written
+	return written
 }
 
-// suits returns one of the type's offers if all that the cloud could pick within the outline hold the node's pods.
-func (w *orderWriter) suits(s shelf, o outline) *fit.Offer {
-	var sample *fit.Offer
-	for _, i := range s.offers {
-		offer := &w.fleet.Market.Offers[i]
-		if !slices.Contains(o.zones, offer.Offering.Zone) || !slices.Contains(o.capacityTypes, offer.Offering.CapacityType) ||
-			len(offer.Custom)+len(o.chosen.Custom) > 0 && !maps.Equal(offer.Custom, o.chosen.Custom) {
-			continue
-		}
-		if !o.node.Allowed.Has(i) || !offer.Room.Covers(o.node.Used) {
-			return nil
-		}
-		if !offer.Offering.Unavailable {
-			sample = offer
+// fallBacks has one offer of each type that holds the node's pods, in the order of their names.
+func (w *orderWriter) fallBacks(node *pack.Node, o outline, allowance model.Resources) []*fit.Offer {
+	menu := w.menus.of(o, node.Allowed)
+	offers := make([]*fit.Offer, 0, len(menu))
+	for _, entry := range menu {
+		if entry.room.Covers(node.Used) && (len(allowance) == 0 || !exceeds(entry.offer.Type.Capacity, allowance)) {
+			offers = append(offers, entry.offer)
 		}
 	}
-	return sample
+	return offers
+}
+
+func span(offers []*fit.Offer, key string) int {
+	values := sets.New[string]()
+	for _, offer := range offers {
+		values.Insert(offer.ValuesOf(key)...)
+	}
+	return len(values)
 }
 
 // allowance is the most that a fall-back may take from each of the pool's limits.
@@ -151,14 +129,15 @@ func exceeds(capacity, allowance model.Resources) bool {
 
 // requirements are the pool's, with one list in place of its entries for each key that the order settles.
 func (o outline) requirements(types []string) model.Requirements {
-	settled := model.Requirements{
-		model.In(corev1.LabelInstanceTypeStable, slices.Sorted(slices.Values(types))...),
-		model.In(karpv1.LabelNodePool, o.chosen.Pool.Name),
+	settled := model.Requirements{model.In(corev1.LabelInstanceTypeStable, types...), model.In(karpv1.LabelNodePool, o.chosen.Pool.Name)}
+	if o.zones[0] != "" {
+		settled = append(settled, model.In(corev1.LabelTopologyZone, o.zones...))
 	}
-	for key, values := range map[string][]string{corev1.LabelTopologyZone: o.zones, karpv1.LabelCapacityType: o.capacityTypes} {
-		if values[0] != "" {
-			settled = append(settled, model.In(key, slices.Sorted(slices.Values(values))...))
-		}
+	if o.capacityTypes[0] != "" {
+		settled = append(settled, model.In(karpv1.LabelCapacityType, o.capacityTypes...))
+	}
+	if reservation := o.chosen.Offering.Reservation; reservation != nil {
+		settled = append(settled, model.In(model.LabelReservation, reservation.ID))
 	}
 	for key, value := range o.chosen.Custom {
 		settled = append(settled, model.In(key, value))
@@ -166,7 +145,7 @@ func (o outline) requirements(types []string) model.Requirements {
 	requirements := slices.Clone(settled)
 	for _, r := range o.chosen.Pool.Requirements {
 		if i := slices.IndexFunc(settled, func(s model.Requirement) bool { return s.Key == r.Key }); i >= 0 {
-			requirements[i].MinValues = min(max(requirements[i].MinValues, r.MinValues), len(settled[i].Values))
+			requirements[i].MinValues = max(requirements[i].MinValues, r.MinValues)
 		} else {
 			requirements = append(requirements, inclusive(r))
 		}

@@ -12,6 +12,7 @@ import (
 type Options struct {
 	// IgnorePreferences plans as if pods had only required rules.
 	IgnorePreferences bool
+	fit.Terms
 }
 
 // Plan says where every pending pod is to run, or why it cannot.
@@ -33,7 +34,9 @@ type NewNode struct {
 	Order model.Order
 	// Ceiling is the most that any of those types takes from the pool's limits.
 	Ceiling model.Resources
-	Pods    []*model.Pod
+	// MinValuesRelaxed means that the order spans fewer values than its pool asks for.
+	MinValuesRelaxed bool
+	Pods             []*model.Pod
 }
 
 // Assignment is the pending pods that one node has room for.

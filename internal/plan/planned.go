@@ -25,7 +25,7 @@ func (p *planner) seatAlone(c *cohort, chosen *choice) bool {
 	for _, group := range c.class.Leads() {
 		p.followers[group]--
 	}
-	p.fleet.Open(chosen.offer).Add(c.class, chosen.cell, 1)
+	p.fleet.Add(p.fleet.Open(chosen.offer), fit.Load{Class: c.class, Cell: chosen.cell, Count: 1})
 	c.seat(c.class, chosen.cell.Site, 1)
 	return true
 }
@@ -62,7 +62,7 @@ func (p *planner) seatOnPlanned(c *cohort, grow bool) bool {
 		return false
 	}
 	p.fleet.Retype(best.node, best.offer)
-	best.node.Add(c.class, best.cell, 1)
+	p.fleet.Add(best.node, fit.Load{Class: c.class, Cell: best.cell, Count: 1})
 	c.seat(c.class, best.cell.Site, 1)
 	return true
 }
@@ -72,12 +72,12 @@ func (p *planner) offerWith(node *pack.Node, class *fit.Class, cell *fit.Cell, g
 	if node.Tally.Admits(class) == 0 {
 		return -1
 	}
-	load := node.Used.Plus(class.Demand)
+	extra, used := []fit.Load{{Class: class, Cell: cell, Count: 1}}, node.Used.Plus(class.Demand)
 	switch {
-	case cell.Offers.Has(node.Offer) && p.fleet.OfferOf(node).Room.Covers(load):
+	case cell.Offers.Has(node.Offer) && p.fleet.OfferOf(node).Room.Covers(used) && p.market.Varied(node.Offer, append(extra, node.Loads...), used):
 		return node.Offer
 	case grow:
-		return p.fleet.Replacement(node.Allowed.And(cell.Offers), load, node)
+		return p.fleet.Replacement(p.market.Both(node.Allowed, cell.Offers), extra, node)
 	default:
 		return -1
 	}

@@ -79,12 +79,12 @@ type round struct {
 }
 
 func newPlanner(snapshot *model.Snapshot, options Options, quotas *quotas) *planner {
-	cohorts := cohortsOf(snapshot.Pending)
+	cohorts := cohortsOf(snapshot.Pending, snapshot.Storage)
 	shapes := make([]*model.Shape, len(cohorts))
 	for i, c := range cohorts {
 		shapes[i] = c.shape
 	}
-	market := fit.NewMarket(snapshot, shapes)
+	market := fit.NewMarket(snapshot, shapes, options.Terms)
 	for _, c := range cohorts {
 		if options.IgnorePreferences {
 			c.class = market.Indifferent(c.shape)

@@ -26,10 +26,20 @@ func (p *planner) seatAll(number int) {
 			p.followers[group] += c.waiting
 		}
 	}
+	// Under a limit, a pod gives up its preferences before one of lower priority is served.
+	for end := 1; end < len(p.cohorts) && len(p.fleet.Headroom) > 0; end++ {
+		if p.cohorts[end].shape.Priority != p.cohorts[end-1].shape.Priority {
+			p.seatAmong(p.cohorts[:end])
+		}
+	}
+	p.seatAmong(p.cohorts)
+}
+
+func (p *planner) seatAmong(cohorts []*cohort) {
 	for relaxed := true; relaxed; {
-		p.sweep(p.seatCohort)
+		sweep(cohorts, p.seatCohort)
 		relaxed = false
-		for _, c := range p.cohorts {
+		for _, c := range cohorts {
 			if c.waiting == 0 {
 				continue
 			}
@@ -52,10 +62,10 @@ func (p *planner) seatCohort(c *cohort) {
 }
 
 // sweep offers each cohort a turn until none can use it: one pod's seat can open another's.
-func (p *planner) sweep(turn func(*cohort)) {
+func sweep(cohorts []*cohort, turn func(*cohort)) {
 	for progress := true; progress; {
 		progress = false
-		for _, c := range p.cohorts {
+		for _, c := range cohorts {
 			if before := c.waiting; before > 0 {
 				turn(c)
 				progress = progress || c.waiting < before

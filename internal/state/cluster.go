@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -32,6 +33,7 @@ func Kinds() []client.Object {
 	return []client.Object{
 		&corev1.Pod{}, &corev1.Node{}, &corev1.Namespace{}, &appsv1.DaemonSet{},
 		&policyv1.PodDisruptionBudget{}, &karpv1.NodePool{}, &karpv1.NodeClaim{},
+		&corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}, &storagev1.StorageClass{}, &storagev1.CSINode{},
 	}
 }
 
@@ -62,6 +64,7 @@ type Cluster struct {
 	daemonSets objects[*appsv1.DaemonSet]
 	budgets    objects[*policyv1.PodDisruptionBudget]
 	namespaces objects[*corev1.Namespace]
+	storage    storageTable
 	assumed    map[string]*Assumption
 	records    map[recordKey]*model.Node
 }
@@ -85,7 +88,7 @@ func (o objects[T]) put(object T, gone bool) (previous T, known bool) {
 func New(taints taint.Policy, clock clock.PassiveClock) *Cluster {
 	return &Cluster{
 		taints: taints, clock: clock,
-		pods:  newPodTable(),
+		pods: newPodTable(), storage: newStorageTable(),
 		nodes: objects[*corev1.Node]{}, claims: objects[*karpv1.NodeClaim]{}, pools: objects[*karpv1.NodePool]{},
 		daemonSets: objects[*appsv1.DaemonSet]{}, budgets: objects[*policyv1.PodDisruptionBudget]{},
 		namespaces: objects[*corev1.Namespace]{}, assumed: map[string]*Assumption{},
@@ -122,6 +125,8 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 		c.budgets.put(o, gone)
 	case *corev1.Namespace:
 		c.namespaces.put(o, gone)
+	default:
+		c.storage.put(o, gone)
 	}
 	if supplyChanged {
 		return SupplyChanged

@@ -69,7 +69,7 @@ func (c *Cluster) Classes() []karpv1.NodeClassReference {
 func (c *Cluster) Snapshot(catalogs Catalogs) View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}}, NodePools: map[string]*karpv1.NodePool{}}
+	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}, Storage: c.storage.current()}, NodePools: map[string]*karpv1.NodePool{}}
 	for _, pool := range c.pools {
 		types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]
 		if !ok || !usable(pool) {

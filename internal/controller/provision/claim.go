@@ -2,6 +2,7 @@ package provision
 
 import (
 	"maps"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,7 +21,7 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	maps.Copy(annotations, template.Metadata.Annotations)
 	annotations[karpv1.AnnotationNodePoolHash] = pool.Hash()
 	annotations[karpv1.AnnotationNodePoolHashVersion] = karpv1.HashVersion
-	annotations[karpv1.AnnotationMinValuesRelaxed] = "false"
+	annotations[karpv1.AnnotationMinValuesRelaxed] = strconv.FormatBool(node.MinValuesRelaxed)
 	annotations[model.AnnotationPlannedPods] = node.Record().String()
 
 	return &karpv1.NodeClaim{

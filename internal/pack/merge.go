@@ -3,18 +3,25 @@ package pack
 import (
 	"cmp"
 	"slices"
+
+	"tenon.sh/tenon/internal/fit"
 )
 
 // mergeWindow is how many of its neighbours in price a node is tried with.
 const mergeWindow = 24
 
-// Tidy gives each node the cheapest offer of its weight, and merges nodes wherever
-// one node holds the pods of two for no more money.
-// A tie goes to the single node, which saves a disk and a set of DaemonSets.
-func (f *Fleet) Tidy() {
+// cheapen gives each node the cheapest offer of its weight.
+func (f *Fleet) cheapen() {
 	for _, node := range f.Nodes {
-		f.Retype(node, f.Replacement(node.Allowed.And(f.Market.Tier(f.OfferOf(node).Pool.Weight)), node.Used, node))
+		if offer := f.Replacement(f.Market.Both(node.Allowed, f.Market.Tier(f.OfferOf(node).Pool.Weight)), nil, node); offer >= 0 {
+			f.Retype(node, offer)
+		}
 	}
+}
+
+// merge joins nodes wherever one holds the pods of two for no more money.
+// A tie goes to the single node, which saves a disk and a set of DaemonSets.
+func (f *Fleet) merge() {
 	for merged := true; merged; {
 		slices.SortStableFunc(f.Nodes, func(a, b *Node) int { return cmp.Compare(f.OfferOf(a).Price, f.OfferOf(b).Price) })
 		var kept []*Node
@@ -36,8 +43,11 @@ func (f *Fleet) mergeIntoBest(node *Node, partners []*Node) bool {
 		if !node.Tally.CanMerge(&partner.Tally) {
 			continue
 		}
-		offers := node.Allowed.And(partner.Allowed).And(f.Market.Tier(max(own.Pool.Weight, other.Pool.Weight)))
-		offer := f.Replacement(f.Market.UpTo(offers, own.Price+other.Price), node.Used.Plus(partner.Used), node, partner)
+		offers := f.Market.Both(f.Market.Both(node.Allowed, partner.Allowed), f.Market.Tier(max(own.Pool.Weight, other.Pool.Weight)))
+		if least := f.Market.Cheapest(offers, node.Used.Plus(partner.Used), fit.Any); least < 0 || f.Market.Offers[least].Price > own.Price+other.Price {
+			continue
+		}
+		offer := f.Replacement(offers, nil, node, partner)
 		if offer < 0 {
 			continue
 		}
@@ -49,8 +59,9 @@ func (f *Fleet) mergeIntoBest(node *Node, partners []*Node) bool {
 		return false
 	}
 	for _, load := range node.Loads {
-		best.Add(load.Class, load.Cell, load.Count)
+		f.Add(best, load)
 	}
+	best.worth += node.worth
 	f.Headroom.Buy(f.OfferOf(node), -1)
 	f.Retype(best, bestOffer)
 	return true

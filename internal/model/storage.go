@@ -1,0 +1,67 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Attachments counts volumes by CSI driver.
+type Attachments map[string]int64
+
+// Volume is what a PersistentVolumeClaim asks of the node that mounts it.
+type Volume struct {
+	Terms NodeTerms
+	// Driver is empty if no attach limit applies.
+	Driver string
+	// Problem says why kube-scheduler would put the claim's pod on no node at all.
+	Problem string
+}
+
+// Storage is what planning knows of volumes. The zero value constrains nothing.
+type Storage struct {
+	Claims map[types.NamespacedName]Volume
+	// Complete means that a claim that is not listed does not exist.
+	Complete bool
+	// Limits has each node's attach limits, by its name.
+	Limits map[string]Attachments
+}
+
+// Resolve returns the pod with a shape that has what its volumes ask for.
+func (s Storage) Resolve(pod *Pod) *Pod {
+	if len(pod.Claims) == 0 {
+		return pod
+	}
+	resolved, shape := *pod, *pod.Shape
+	for _, name := range pod.Claims {
+		volume, known := s.Claims[types.NamespacedName{Namespace: shape.Namespace, Name: name}]
+		if !known && s.Complete {
+			volume.Problem = "does not exist"
+		}
+		if volume.Problem != "" && shape.Unsupported == "" {
+			shape.Unsupported = fmt.Sprintf("its PersistentVolumeClaim %s %s", name, volume.Problem)
+		}
+		shape.VolumeTerms = shape.VolumeTerms.And(volume.Terms)
+	}
+	shape.Attachments = s.Attached(pod)
+	digest := sha256.Sum256(fmt.Append(nil, shape.ID, shape.VolumeTerms, shape.Attachments, shape.Unsupported))
+	shape.ID, resolved.Shape = hex.EncodeToString(digest[:8]), &shape
+	return &resolved
+}
+
+// Attached counts the distinct volumes of some pods.
+func (s Storage) Attached(pods ...*Pod) Attachments {
+	attached, seen := Attachments{}, map[types.NamespacedName]bool{}
+	for _, pod := range pods {
+		for _, name := range pod.Claims {
+			key := types.NamespacedName{Namespace: pod.Shape.Namespace, Name: name}
+			if driver := s.Claims[key].Driver; driver != "" && !seen[key] {
+				seen[key] = true
+				attached[driver]++
+			}
+		}
+	}
+	return attached
+}
