@@ -1,6 +1,6 @@
 # Needs only Go and make. What else a target needs, it installs in your cache directory.
 
-.PHONY: build control-plane demo test soak generate lint help
+.PHONY: build control-plane demo test soak bench generate lint help
 
 build: ## Build bin/tenon
 	go build -o bin/tenon ./cmd/tenon
@@ -15,8 +15,12 @@ demo: build ## Watch Tenon scale a real control plane up and down
 test: control-plane ## Run all tests, the end-to-end ones included
 	go test -timeout 30m ./...
 
-soak: ## Run the simulation on 10,000 seeds
-	go test -timeout 0 ./test/simulation -run TestSeeds -seeds 10000 -v
+soak: control-plane ## Run 10,000 simulations, and put 5,000 plans to kube-scheduler and to brute force
+	go test -timeout 0 ./test/simulation -run 'TestSeeds$$' -seeds 10000
+	go test -timeout 0 ./internal/plan -worlds 5000 -cases 5000
+
+bench: ## Time the planner beside Karpenter's; BENCH_ARGS='-h' lists the options
+	cd bench && go run ./cmd/planner $(BENCH_ARGS)
 
 generate: ## Regenerate the CRDs and deep-copy functions
 	go generate ./...

@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"tenon.sh/tenon/internal/model"
@@ -48,4 +50,14 @@ func capacity(t tie, here census) int {
 	default:
 		return Unbounded
 	}
+}
+
+// Repelled reports whether anti-affinity or a host port keeps the class off a node.
+func (c *Class) Repelled(site *Site, tally *Tally) bool {
+	return slices.ContainsFunc(c.hostTies, func(t tie) bool {
+		return t.group.kind == kindCap && !t.group.spreads && capacity(t, tally.of(t.group)) == 0
+	}) || slices.ContainsFunc(c.siteTies, func(t tie) bool {
+		domain := site.domainIn(t.group.partition)
+		return t.group.kind == kindCap && domain != noDomain && capacity(t, *t.group.in(domain)) == 0
+	})
 }

@@ -99,3 +99,14 @@ func (h Headroom) Buy(offer *Offer, count int) {
 		h.take(r.ID, count)
 	}
 }
+
+// Within returns the offers that the headroom allows.
+func (m *Market) Within(h Headroom) Set {
+	offers := m.none()
+	for i := range m.Offers {
+		if h.Allows(&m.Offers[i]) {
+			offers.add(i)
+		}
+	}
+	return offers
+}

@@ -21,6 +21,8 @@ type Offer struct {
 	// Daemons is what the DaemonSets ask for.
 	Daemons model.Resources
 
+	// takes is what the offer takes from each of its pool's limits, by their names. It is set along with aisle.
+	takes Vector
 	// aisle is nil unless a claim for the offer must leave a variety of types.
 	aisle *aisle
 }

@@ -79,6 +79,16 @@ func (v Vector) Covers(demand Vector) bool {
 	return true
 }
 
+// CoversBoth is Covers for the sum of two demands.
+func (v Vector) CoversBoth(a, b Vector) bool {
+	for i, amount := range a {
+		if amount += b[i]; amount > v[i] && amount > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Holds returns how many times the demand fits in room v.
 func (v Vector) Holds(demand Vector) int {
 	count := int64(Unbounded)

@@ -47,14 +47,29 @@ func (t *Tally) Admits(class *Class) int { return t.admits(class, true) }
 // Admits returns how many more pods of the class the rules over hosts let onto the host.
 func (h *Host) Admits(class *Class) int { return h.Tally.admits(class, false) }
 
-// A new node's tally lacks its DaemonSets, which the class's cells have accounted for.
 func (t *Tally) admits(class *Class, isNew bool) int {
-	for _, tie := range class.hostTies {
-		if tie.group.kind == kindAffinity && tie.holds && (!isNew || !tie.metByDaemon) && !attracts(tie, t.of(tie.group)) {
-			return 0
-		}
+	if !t.attracts(class, isNew) {
+		return 0
 	}
 	return t.Caps(class)
+}
+
+// A new node's tally lacks its DaemonSets, which the class's cells have accounted for.
+func (t *Tally) attracts(class *Class, isNew bool) bool {
+	for _, tie := range class.hostTies {
+		if tie.group.kind == kindAffinity && tie.holds && (!isNew || !tie.metByDaemon) && !attracts(tie, t.of(tie.group)) {
+			return false
+		}
+	}
+	return true
+}
+
+// AdmitsNext is kube-scheduler's verdict on one pod at this moment. Admits is
+// stricter, so as to hold in any order: it keeps a pod from skewing another's spread.
+func (t *Tally) AdmitsNext(class *Class, isNew bool) bool {
+	return t.attracts(class, isNew) && !slices.ContainsFunc(class.hostTies, func(tie tie) bool {
+		return tie.group.kind == kindCap && (tie.holds || !tie.group.spreads) && capacity(tie, t.of(tie.group)) == 0
+	})
 }
 
 // Caps is Admits without affinity: how many more pods the caps alone let in.

@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,6 +62,7 @@ func (m *Market) layAisles(bestEffort bool) {
 		for i := range own {
 			own[i].strict, own[i].withinOffer = !bestEffort, len(pool.Limits) > 0
 		}
+		limits := slices.Sorted(maps.Keys(pool.Limits))
 		aisles := map[aisleKey]*aisle{}
 		for i := range m.byPool[pool].All() {
 			offer := &m.Offers[i]
@@ -69,6 +71,9 @@ func (m *Market) layAisles(bestEffort bool) {
 			// A reservation is of one type, and is certain to be had.
 			if len(own) == 0 && !spot || offer.Offering.Reservation != nil {
 				continue
+			}
+			for _, name := range limits {
+				offer.takes = append(offer.takes, Charged(offer.Type.Capacity, name))
 			}
 			if len(offer.Custom) > 0 {
 				key.custom = fmt.Sprint(offer.Custom)
@@ -168,7 +173,7 @@ func (m *Market) span(o *Offer, v int, offers Set, used Vector, withinOffer bool
 		if len(seen) >= o.aisle.varieties[v].Least || used[0] > max(other.Room[0], 0) {
 			break
 		}
-		if !offers.Has(i) || !other.Room.Covers(used) || withinOffer && !other.within(o) {
+		if !offers.Has(i) || !other.Room.Covers(used) || withinOffer && !o.takes.Covers(other.takes) {
 			continue
 		}
 		for _, value := range o.aisle.values[v][position] {
@@ -178,15 +183,6 @@ func (m *Market) span(o *Offer, v int, offers Set, used Vector, withinOffer bool
 		}
 	}
 	return len(seen)
-}
-
-func (o *Offer) within(charged *Offer) bool {
-	for name := range o.Pool.Limits {
-		if Charged(o.Type.Capacity, name) > Charged(charged.Type.Capacity, name) {
-			return false
-		}
-	}
-	return true
 }
 
 // Admitted reports whether a node of the offer may have one pod of the class and no other.

@@ -82,14 +82,10 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 		return
 	}
 
-	// Until the cloud has chosen, pods may count on the cheapest choice, and
-	// limits must allow for the largest. An offering that has since sold out
-	// still counts: the launch may have got it, and deletes the claim if not.
-	order := model.Order{
-		Requirements: model.RequirementsOf(claim.Spec.Requirements),
-		Labels:       claim.Labels,
-		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
-	}
+	// Until the cloud has chosen, pods may count on the cheapest choice, and limits
+	// must allow for the largest. An offering that has since sold out or proved too
+	// small still counts: the launch may have got it, and deletes the claim if not.
+	order := model.Order{Requirements: model.RequirementsOf(claim.Spec.Requirements), Labels: claim.Labels}
 	choices := order.AllChoices(types)
 	if len(choices) == 0 {
 		return
@@ -98,6 +94,10 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 		for name, amount := range choice.Type.Capacity {
 			out.Capacity[name] = max(out.Capacity[name], amount)
 		}
+	}
+	requests := model.ResourcesOf(claim.Spec.Resources.Requests)
+	if roomy := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return !c.Type.Allocatable.Covers(requests) }); len(roomy) > 0 {
+		choices = roomy
 	}
 	cheapest := slices.MinFunc(choices, func(a, b model.Choice) int { return cmp.Compare(a.Offering.Price, b.Offering.Price) })
 	out.Allocatable = cheapest.Type.Allocatable

@@ -36,7 +36,7 @@ type Fleet struct {
 }
 
 // packBy fills reserved capacity first: it is paid for, and its price says nothing of what a pod is worth.
-func (f *Fleet) packBy(cost tariff, items []*Item, weight int) {
+func (f *Fleet) packBy(cost tariff, items []*Item, weight int, inBulk bool) {
 	var reserved, others []int
 	for i := range f.Market.Tier(weight).All() {
 		switch offer := &f.Market.Offers[i]; {
@@ -51,7 +51,9 @@ func (f *Fleet) packBy(cost tariff, items []*Item, weight int) {
 		newPacker(f, cost, items, reserved).buyGreedily()
 	}
 	p := newPacker(f, cost, items, others)
-	p.buyInBulk()
+	if inBulk {
+		p.buyInBulk()
+	}
 	p.buyGreedily()
 }
 

@@ -51,7 +51,10 @@ func (f *Fleet) refit() {
 			pods += load.Count
 		}
 	}
-	for budget, traded := min(pods*refitWorkPerPod, maxRefitWork), true; traded && r.work < budget; {
+	// The less of the plan these nodes are, the less there is to gain.
+	budget := min(pods*refitWorkPerPod, maxRefitWork)
+	budget = max(budget*len(r.nodes)/max(len(f.Nodes), 1), budget/4)
+	for traded := true; traded && r.work < budget; {
 		traded = slices.ContainsFunc(r.trades(), func(t trade) bool { return r.work < budget && r.try(t) })
 	}
 	f.Nodes = append(others, r.nodes...)

@@ -28,13 +28,14 @@ func inHeadroom(headroom fit.Headroom) tariff {
 // Pack buys nodes from pools of the given weight until the items are placed or
 // the pools' limits allow no more. If the cheapest nodes use up a limit too
 // soon, it takes those that make the most of the limit instead.
-func (f *Fleet) Pack(items []*Item, weight int) {
+// Where the limits are known to bind, the bulk step, which is blind to them, is left out.
+func (f *Fleet) Pack(items []*Item, weight int, limitsBind bool) {
 	undo := f.checkpoint(items)
-	f.packBy(inMoney, items, weight)
+	f.packBy(inMoney, items, weight, !limitsBind)
 	if cheapLeft := podsLeft(items); cheapLeft > 0 {
 		redo := f.checkpoint(items)
 		undo()
-		if f.packBy(inHeadroom(f.Headroom.Clone()), items, weight); podsLeft(items) >= cheapLeft {
+		if f.packBy(inHeadroom(f.Headroom.Clone()), items, weight, false); podsLeft(items) >= cheapLeft {
 			redo()
 		}
 	}

@@ -26,10 +26,21 @@ func (p *planner) choicesFor(class *fit.Class) []choice {
 }
 
 func (p *planner) affordable(class *fit.Class, cell *fit.Cell) int {
-	return p.market.Cheapest(cell.Offers, class.Demand, func(i int) bool {
-		offer := &p.market.Offers[i]
-		return p.fleet.Headroom.Allows(offer) && p.podsWithinLimits(offer.Pool, class) > 0 && class.Admitted(i, cell)
-	})
+	accept := func(i int) bool { return p.fleet.Headroom.Allows(&p.market.Offers[i]) && class.Admitted(i, cell) }
+	if len(p.fleet.Headroom)+len(p.quotas.most) == 0 {
+		return p.market.Cheapest(cell.Offers, class.Demand, accept)
+	}
+	// Narrowing the set first spares a search of every offer for each pod that a limit leaves out.
+	best, offers := -1, p.market.Both(cell.Offers, p.leewayOf(nil).offers)
+	for _, pool := range p.market.Pools {
+		if p.podsWithinLimits(pool, class) <= 0 {
+			continue
+		}
+		if offer := p.market.Cheapest(p.market.Both(offers, p.market.OffersOf(pool)), class.Demand, accept); offer >= 0 && (best < 0 || offer < best) {
+			best = offer
+		}
+	}
+	return best
 }
 
 // bestChoice returns the admitted cell with the heaviest pool, then the lowest price, then the least load.

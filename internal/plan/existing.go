@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
@@ -154,10 +155,21 @@ func (c *cohort) admittedOn(host *fit.Host) int {
 
 func (p *planner) seatOn(host *fit.Host, c *cohort, count int) {
 	c.seat(c.required, host.Site, count)
-	host.Room.Add(c.required.Demand, -count)
 	host.Tally.Add(c.required, count)
+	p.noteOn(host, c, count)
+}
+
+func (p *planner) noteOn(host *fit.Host, c *cohort, count int) {
+	host.Room.Add(c.required.Demand, -count)
 	if p.onHosts[host] == nil {
 		p.onHosts[host] = map[*cohort]int{}
 	}
 	p.onHosts[host][c] += count
+}
+
+func (p *planner) seatedOn(host *fit.Host) []*cohort {
+	if len(p.onHosts[host]) == 0 {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(p.onHosts[host]), func(a, b *cohort) int { return strings.Compare(a.shape.ID, b.shape.ID) })
 }

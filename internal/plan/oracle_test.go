@@ -3,13 +3,16 @@ package plan_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	volumehelper "k8s.io/component-helpers/storage/volume"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
@@ -38,6 +41,7 @@ func launched(name string, planned plan.NewNode, choice model.Choice) *corev1.No
 	for _, more := range []map[string]string{choice.Type.Labels, choice.Offering.Labels, planned.Order.Labels} {
 		maps.Copy(labels, more)
 	}
+	labels[oldArchKey] = labels[corev1.LabelArchStable]
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Spec:       corev1.NodeSpec{Taints: planned.Pool.Taints},
@@ -57,150 +61,66 @@ func matchesNode(pod *corev1.Pod, node *corev1.Node) bool {
 	return matches
 }
 
-func admits(node *corev1.Node, pod *corev1.Pod) bool {
+func tolerates(pod *corev1.Pod, node *corev1.Node) bool {
 	hard := func(t *corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }
 	_, repelled := corehelpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, hard, false)
-	return !repelled && matchesNode(pod, node)
+	return !repelled
 }
 
-// holds checks what depends on one node alone: labels, taints, resources and ports.
-func (w world) holds(node *corev1.Node, pods []*corev1.Pod) error {
-	for _, pod := range pods {
-		if !admits(node, pod) {
-			return fmt.Errorf("%s does not admit %s", node.Name, pod.Name)
-		}
-	}
-	all := slices.Clone(pods)
-	for _, pod := range w.Pods {
-		if pod.Spec.NodeName == node.Name {
-			all = append(all, pod)
-		}
-	}
+func admits(node *corev1.Node, pod *corev1.Pod) bool {
+	return tolerates(pod, node) && matchesNode(pod, node)
+}
+
+func (w world) daemonsOn(node *corev1.Node) []*corev1.Pod {
+	var pods []*corev1.Pod
 	for _, set := range w.DaemonSets {
-		if daemon := (&corev1.Pod{Spec: set.Spec.Template.Spec}); admits(node, daemon) {
-			all = append(all, daemon)
+		if pod := (&corev1.Pod{ObjectMeta: set.ObjectMeta, Spec: set.Spec.Template.Spec}); admits(node, pod) {
+			pods = append(pods, pod)
 		}
 	}
-	used, withPort := model.Resources{"pods": int64(len(all))}, 0
-	for _, pod := range all {
-		used.Add(model.ResourcesOf(pod.Spec.Containers[0].Resources.Requests))
-		withPort += len(pod.Spec.Containers[0].Ports)
-	}
-	if !model.ResourcesOf(node.Status.Allocatable).Covers(used) {
-		return fmt.Errorf("%s is too small for %v", node.Name, used)
-	}
-	if withPort > 1 && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return len(pod.Spec.Containers[0].Ports) > 0 }) {
-		return fmt.Errorf("%s has a clash of host ports", node.Name)
-	}
-	return nil
+	return pods
 }
 
-// bindable searches for an order in which every binding passes the rules between pods.
-func (w world) bindable(waiting []binding) bool {
-	var bound []binding
-	for _, pod := range w.Pods {
-		if pod.Spec.NodeName != "" {
-			bound = append(bound, binding{pod, w.node(pod.Spec.NodeName)})
-		}
-	}
-	dead := map[uint]bool{}
-	var search func(done uint, bound []binding) bool
-	search = func(done uint, bound []binding) bool {
-		if done == 1<<len(waiting)-1 {
-			return true
-		}
-		if dead[done] {
-			return false
-		}
-		for i, next := range waiting {
-			if done&(1<<i) == 0 && w.spreadAllows(next, bound) && affinityAllows(next, bound) && search(done|1<<i, append(slices.Clip(bound), next)) {
-				return true
-			}
-		}
-		dead[done] = true
-		return false
-	}
-	return search(0, bound)
-}
-
-func selects(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
-	return pod.Labels["app"] == selector.MatchLabels["app"]
-}
-
-func together(key string, a, b binding) bool { return a.node.Labels[key] == b.node.Labels[key] }
-
-func affinityAllows(next binding, bound []binding) bool {
-	repels := func(holder, other binding) bool {
-		anti := holder.pod.Spec.Affinity.PodAntiAffinity
-		return anti != nil && slices.ContainsFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-			return selects(term.LabelSelector, other.pod) && together(term.TopologyKey, holder, other)
-		})
-	}
-	if slices.ContainsFunc(bound, func(other binding) bool { return repels(next, other) || repels(other, next) }) {
-		return false
-	}
-	affinity := next.pod.Spec.Affinity.PodAffinity
-	if affinity == nil {
-		return true
-	}
-	term := affinity.RequiredDuringSchedulingIgnoredDuringExecution[0]
-	peers := slices.DeleteFunc(slices.Clone(bound), func(other binding) bool { return !selects(term.LabelSelector, other.pod) })
-	if len(peers) == 0 {
-		return selects(term.LabelSelector, next.pod)
-	}
-	return slices.ContainsFunc(peers, func(other binding) bool { return together(term.TopologyKey, next, other) })
-}
-
-func (w world) spreadAllows(next binding, bound []binding) bool {
-	for _, spread := range next.pod.Spec.TopologySpreadConstraints {
-		if spread.WhenUnsatisfiable != corev1.DoNotSchedule {
-			continue
-		}
-		counts := map[string]int{}
-		for _, domain := range w.domains(next.pod, spread.TopologyKey) {
-			counts[domain] = 0
-		}
-		for _, other := range bound {
-			if selects(spread.LabelSelector, other.pod) && matchesNode(next.pod, other.node) {
-				if _, counted := counts[other.node.Labels[spread.TopologyKey]]; counted || spread.TopologyKey == hostKey {
-					counts[other.node.Labels[spread.TopologyKey]]++
-				}
-			}
-		}
-		least, here := slices.Min(slices.Collect(maps.Values(counts))), counts[next.node.Labels[spread.TopologyKey]]
-		if selects(spread.LabelSelector, next.pod) {
-			here++
-		}
-		if here-least > int(spread.MaxSkew) {
+func (w world) reaches(pod *corev1.Pod, node *corev1.Node) bool {
+	for _, volume := range w.Storage.Volumes {
+		if volume.Name == pod.Name && volumehelper.CheckNodeAffinity(volume, node.Labels) != nil {
 			return false
 		}
 	}
 	return true
 }
 
-// domains are those of the nodes that exist, and of those that could be launched for the pod.
-func (w world) domains(pod *corev1.Pod, key string) []string {
-	if key == hostKey {
-		return []string{"an empty host"}
+// holds checks what depends on one node alone: labels, taints, resources, ports and volumes.
+// As in kube-scheduler, a node may be overfull in what the pods do not ask for.
+func (w world) holds(node *corev1.Node, pods []*corev1.Pod) error {
+	usage := func(pods []*corev1.Pod) model.Resources {
+		used := model.Resources{}
+		for _, pod := range pods {
+			used.Add(model.ResourcesOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})))
+			used.Add(model.Resources{"pods": 1, "port 80": int64(len(pod.Spec.Containers[0].Ports)), "volumes": int64(len(pod.Spec.Volumes))})
+		}
+		return used
 	}
-	var domains []string
-	for _, node := range w.Nodes {
-		if matchesNode(pod, node) {
-			domains = append(domains, node.Labels[key])
+	if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return !admits(node, pod) || !w.reaches(pod, node) }); i >= 0 {
+		return fmt.Errorf("%s does not admit %s", node.Name, pods[i].Name)
+	}
+	residents := slices.DeleteFunc(slices.Clone(w.Pods), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != node.Name })
+	room, others := model.ResourcesOf(node.Status.Allocatable), usage(append(residents, w.daemonsOn(node)...))
+	if room["port 80"], room["volumes"] = 1, attachLimit; len(w.Storage.CSINodes) == 0 {
+		room["volumes"] = math.MaxInt32
+	}
+	for name, amount := range usage(pods) {
+		if amount > 0 && amount+others[name] > room[name] {
+			return fmt.Errorf("%s is short of %s", node.Name, name)
 		}
 	}
-	for _, candidate := range w.launchable() {
-		if admits(candidate.node, pod) {
-			domains = append(domains, candidate.node.Labels[key])
-		}
-	}
-	return domains
+	return nil
 }
 
 type launchable struct {
-	pool      *karpv1.NodePool
-	node      *corev1.Node
-	available bool
+	pool *karpv1.NodePool
+	node *corev1.Node
+	model.Choice
 }
 
 func (w world) launchable() []launchable {
@@ -215,13 +135,36 @@ func (w world) launchable() []launchable {
 			for i := range t.Offerings {
 				for _, custom := range variants {
 					planned := plan.NewNode{Pool: &model.Pool{Name: pool.Name, Taints: spec.Taints}, Order: model.Order{Labels: custom}}
-					node := launched("candidate", planned, model.Choice{Type: t, Offering: &t.Offerings[i]})
-					if model.RequirementsOf(spec.Requirements).Match(model.LookupIn(node.Labels)) {
-						all = append(all, launchable{pool, node, !t.Offerings[i].Unavailable})
+					choice := model.Choice{Type: t, Offering: &t.Offerings[i]}
+					if node := launched("candidate", planned, choice); model.RequirementsOf(spec.Requirements).Match(model.LookupIn(node.Labels)) {
+						all = append(all, launchable{pool, node, choice})
 					}
 				}
 			}
 		}
 	}
 	return all
+}
+
+// bindings places a plan's pods, on the nodes that the cloud picks.
+func (w world) bindings(decided *plan.Plan, cloud func(plan.NewNode) model.Choice) []binding {
+	var bindings []binding
+	place := func(node *corev1.Node, pods []*model.Pod) {
+		for _, pod := range w.podsOf(pods) {
+			bindings = append(bindings, binding{pod, node})
+		}
+	}
+	for _, assignment := range decided.Existing {
+		place(w.node(assignment.Node.Name), assignment.Pods)
+	}
+	for i, planned := range decided.NewNodes {
+		place(launched(fmt.Sprint("new-", i), planned, cloud(planned)), planned.Pods)
+	}
+	return bindings
+}
+
+func (d dice) anyChoice(planned plan.NewNode) model.Choice { return pick(d, choicesFor(planned)...) }
+
+func asPlanned(planned plan.NewNode) model.Choice {
+	return model.Choice{Type: planned.Type, Offering: planned.Offering}
 }

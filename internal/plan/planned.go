@@ -41,11 +41,12 @@ func (p *planner) seatOnPlanned(c *cohort, grow bool) bool {
 		cell  *fit.Cell
 		offer int
 	}
+	nodes := p.plannedWithRoom(c.class, grow)
 	for _, cell := range c.class.Cells {
 		if !c.class.AdmittedAt(cell.Site) {
 			continue
 		}
-		for _, node := range p.fleet.Nodes {
+		for _, node := range nodes {
 			offer := p.offerWith(node, c.class, cell, grow)
 			if offer >= 0 && (best.node == nil || offer == node.Offer || offer < best.offer) {
 				best.node, best.cell, best.offer = node, cell, offer
@@ -61,10 +62,23 @@ func (p *planner) seatOnPlanned(c *cohort, grow bool) bool {
 	if best.node == nil {
 		return false
 	}
+	p.grown = p.grown || best.offer != best.node.Offer && len(p.fleet.Headroom) > 0
 	p.fleet.Retype(best.node, best.offer)
 	p.fleet.Add(best.node, fit.Load{Class: c.class, Cell: best.cell, Count: 1})
 	c.seat(c.class, best.cell.Site, 1)
 	return true
+}
+
+// plannedWithRoom lists the nodes of this plan that have room for a pod of the class, or could grow to.
+func (p *planner) plannedWithRoom(class *fit.Class, grow bool) []*pack.Node {
+	var nodes []*pack.Node
+	for _, node := range p.fleet.Nodes {
+		room := p.fleet.OfferOf(node).Room
+		if room.CoversBoth(node.Used, class.Demand) || grow && p.leewayOf(node).room.CoversBoth(node.Used, class.Demand) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
 }
 
 // offerWith returns what a node would be bought as with one more pod, or -1.
@@ -72,12 +86,22 @@ func (p *planner) offerWith(node *pack.Node, class *fit.Class, cell *fit.Cell, g
 	if node.Tally.Admits(class) == 0 {
 		return -1
 	}
+	return p.offerFor(node, class, cell, grow)
+}
+
+// offerFor is offerWith without the rules between pods.
+func (p *planner) offerFor(node *pack.Node, class *fit.Class, cell *fit.Cell, grow bool) int {
 	extra, used := []fit.Load{{Class: class, Cell: cell, Count: 1}}, node.Used.Plus(class.Demand)
 	switch {
 	case cell.Offers.Has(node.Offer) && p.fleet.OfferOf(node).Room.Covers(used) && p.market.Varied(node.Offer, append(extra, node.Loads...), used):
 		return node.Offer
 	case grow:
-		return p.fleet.Replacement(p.market.Both(node.Allowed, cell.Offers), extra, node)
+		offer := p.fleet.Replacement(p.market.Both(p.market.Both(node.Allowed, cell.Offers), p.leewayOf(node).offers), extra, node)
+		if offer < 0 && p.grown {
+			p.grown = false
+			clear(p.leeways)
+		}
+		return offer
 	default:
 		return -1
 	}

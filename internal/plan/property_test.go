@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
-	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
@@ -83,33 +84,28 @@ func TestEveryPodIsAccountedForOnce(t *testing.T) {
 
 func TestPodsCanBindWhateverTheCloudPicks(t *testing.T) {
 	forEachWorld(t, func(w world, decided *plan.Plan, d dice) error {
-		var bindings []binding
-		place := func(node *corev1.Node, pods []*model.Pod) {
-			for _, pod := range w.podsOf(pods) {
-				bindings = append(bindings, binding{pod, node})
-			}
-		}
 		for _, assignment := range decided.Existing {
-			node := w.node(assignment.Node.Name)
-			if err := w.holds(node, w.podsOf(assignment.Pods)); err != nil {
+			if err := w.holds(w.node(assignment.Node.Name), w.podsOf(assignment.Pods)); err != nil {
 				return err
 			}
-			place(node, assignment.Pods)
 		}
 		for i, planned := range decided.NewNodes {
-			choices := choicesFor(planned)
-			if !slices.Contains(choices, model.Choice{Type: planned.Type, Offering: planned.Offering}) {
+			choices, sizes := choicesFor(planned), sets.New[string]()
+			if !slices.Contains(choices, asPlanned(planned)) {
 				return fmt.Errorf("the order for node %d leaves out what was planned", i)
 			}
 			for _, choice := range choices {
+				sizes.Insert(choice.Type.Labels[coresKey])
 				if err := w.holds(launched("fall-back "+choice.Type.Name, planned, choice), w.podsOf(planned.Pods)); err != nil {
 					return err
 				}
 			}
-			place(launched(fmt.Sprint("new-", i), planned, pick(d, choices...)), planned.Pods)
+			if len(sizes) < minValuesOf(planned.Pool.Requirements) && planned.Offering.Reservation == nil {
+				return fmt.Errorf("the order for node %d spans only the sizes %v", i, sets.List(sizes))
+			}
 		}
-		if !w.bindable(bindings) {
-			return fmt.Errorf("in no order could the pods be bound")
+		if _, found := w.sequencer().order(w.bindings(decided, d.anyChoice)); !found {
+			return errors.New("in no order could the pods be bound")
 		}
 		return nil
 	})
@@ -118,10 +114,15 @@ func TestPodsCanBindWhateverTheCloudPicks(t *testing.T) {
 func TestLimitsHoldWhateverTheCloudPicks(t *testing.T) {
 	forEachWorld(t, func(_ world, decided *plan.Plan, _ dice) error {
 		worst := map[*model.Pool]model.Resources{}
+		reserved := sets.New[*model.Reservation]()
 		for _, planned := range decided.NewNodes {
 			largest := model.Resources{"nodes": 1}
 			for _, choice := range choicesFor(planned) {
 				largest["cpu"] = max(largest["cpu"], choice.Type.Capacity["cpu"])
+				if r := choice.Offering.Reservation; r != nil && reserved.Has(r) {
+					return fmt.Errorf("the one place in %s could be taken twice", r.ID)
+				}
+				reserved.Insert(choice.Offering.Reservation)
 			}
 			largest.Add(worst[planned.Pool])
 			worst[planned.Pool] = largest
@@ -137,20 +138,8 @@ func TestLimitsHoldWhateverTheCloudPicks(t *testing.T) {
 	})
 }
 
-func TestAPodIsRefusedOnlyForAReason(t *testing.T) {
-	forEachWorld(t, func(w world, decided *plan.Plan, _ dice) error {
-		for _, refusal := range decided.Unschedulable {
-			if refusal.Reason.Rule == fit.RuleTopology || refusal.Reason.Rule == fit.RuleLimit {
-				continue // these depend on the other pods
-			}
-			for _, candidate := range w.launchable() {
-				if candidate.available && w.holds(candidate.node, w.podsOf([]*model.Pod{refusal.Pod})) == nil {
-					return fmt.Errorf("%s would fit %v", refusal.Pod.Name, candidate.node.Labels)
-				}
-			}
-		}
-		return nil
-	})
+func TestBruteForceFindsNoPlaceForARefusedPod(t *testing.T) {
+	forEachWorld(t, func(w world, decided *plan.Plan, _ dice) error { return w.checkRefusals(decided) })
 }
 
 func TestTheOrderOfInputMakesNoDifference(t *testing.T) {
@@ -177,7 +166,7 @@ func withLaunching(snapshot model.Snapshot, decided *plan.Plan) *model.Snapshot 
 	for i, planned := range decided.NewNodes {
 		name := fmt.Sprint("claim-", i)
 		snapshot.Nodes = append(snapshot.Nodes, &model.Node{
-			Claim: name, Pool: planned.Pool.Name, Taints: planned.Pool.Taints, Planned: planned.Record(),
+			Claim: name, Pool: planned.Pool.Name, Taints: planned.Pool.Taints, Planned: planned.Record(), Reservation: planned.Offering.Labels[model.LabelReservation],
 			Labels:   launched(name, planned, model.Choice{Type: planned.Type, Offering: planned.Offering}).Labels,
 			Capacity: planned.Type.Capacity, Allocatable: planned.Type.Allocatable,
 		})

@@ -47,8 +47,11 @@ func (p *planner) run() bool {
 		}
 	}
 
-	// 4. Nodes are merged where that costs nothing.
+	// 4. Nodes are merged and refitted where that saves money.
 	p.fleet.Tidy()
+
+	// 5. Pods that are left over are tried in other orders of binding.
+	p.squeeze()
 	return true
 }
 
@@ -72,6 +75,9 @@ type round struct {
 	sent  map[*model.Pool]int
 	// unspent is the headroom less the requests of the items.
 	unspent fit.Headroom
+	// leeways are worked out again when one proves too generous after a node has grown.
+	leeways map[*fit.Offer]leeway
+	grown   bool
 	// load is the CPU sent to each cell, to keep zones even.
 	load map[*fit.Cell]int64
 	// followers counts the pods that want a node of each host affinity group, less the nodes opened for them.
@@ -118,6 +124,6 @@ func (p *planner) packItems() {
 		}
 	}
 	for _, weight := range slices.Backward(slices.Sorted(maps.Keys(byWeight))) {
-		p.fleet.Pack(byWeight[weight], weight)
+		p.fleet.Pack(byWeight[weight], weight, p.quotas.bind(weight))
 	}
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"tenon.sh/tenon/internal/fit"
@@ -53,7 +52,7 @@ func (p *planner) assignments() []Assignment {
 	for _, host := range p.market.Hosts {
 		assignment := Assignment{Node: host.Node}
 		seated := p.onHosts[host]
-		for _, c := range slices.SortedFunc(maps.Keys(seated), func(a, b *cohort) int { return cmp.Compare(a.shape.ID, b.shape.ID) }) {
+		for _, c := range p.seatedOn(host) {
 			kept := passHolders[c][host]
 			assignment.Pods = append(append(assignment.Pods, kept...), c.take(seated[c]-len(kept))...)
 		}

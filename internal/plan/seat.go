@@ -20,6 +20,7 @@ func (p *planner) seatAll(number int) {
 	p.round = round{
 		number: number, items: map[*model.Pool][]*pack.Item{}, sent: map[*model.Pool]int{},
 		unspent: p.fleet.Headroom.Clone(), load: map[*fit.Cell]int64{}, followers: map[*fit.Group]int{},
+		leeways: map[*fit.Offer]leeway{},
 	}
 	for _, c := range p.cohorts {
 		for _, group := range c.class.Follows() {

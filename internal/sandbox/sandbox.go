@@ -36,6 +36,8 @@ type Options struct {
 	// APIServerOnly leaves out the scheduler, the controller manager and the kubelet. Pods then need no
 	// ServiceAccount, and new Nodes get no not-ready taint.
 	APIServerOnly bool
+	// AndScheduler adds the scheduler to APIServerOnly.
+	AndScheduler bool
 	// Progress, if set, is told of each step.
 	Progress io.Writer
 }
@@ -100,7 +102,11 @@ func (s *Sandbox) start(ctx context.Context) error {
 		return err
 	}
 	if s.options.APIServerOnly {
-		return nil
+		if !s.options.AndScheduler {
+			return nil
+		}
+		_, err := s.run(binaries.Scheduler, clientArgs())
+		return err
 	}
 	fmt.Fprintln(s.options.Progress, "Starting kube-scheduler, kube-controller-manager and the simulated kubelet")
 	if _, err := s.run(binaries.Scheduler, clientArgs()); err != nil {

@@ -116,7 +116,7 @@ func (j *judge) checkNeed(created *karpv1.NodeClaim) {
 	bought, waiting := 0, needs{}
 	for _, claim := range all[*karpv1.NodeClaim](j.api.store) {
 		overdue := j.clock.Since(claim.CreationTimestamp.Time) >= j.patienceWith(claim)
-		if j.orders[claim.Name] == nil || claim.DeletionTimestamp != nil || overdue {
+		if j.orders[claim.Name] == nil || claim.DeletionTimestamp != nil || overdue || j.mayProveTooSmall(claim) {
 			continue
 		}
 		names = append(names, claim.Name)
@@ -137,6 +137,13 @@ func (j *judge) checkNeed(created *karpv1.NodeClaim) {
 	if bought > wanted {
 		j.fail(OneNodePerNeed, "with %s, the claims %v are for %d pods, but only %v waited", created.Name, names, bought, slices.Sorted(maps.Keys(waiting)))
 	}
+}
+
+func (j *judge) mayProveTooSmall(claim *karpv1.NodeClaim) bool {
+	requests := model.ResourcesOf(claim.Spec.Resources.Requests)
+	return slices.ContainsFunc(j.scenario.types, func(t *model.InstanceType) bool {
+		return t.Allocatable.Covers(requests) && !model.ResourcesOf(j.cloud.trueAllocatable(t.Capacity, t.Allocatable)).Covers(requests)
+	})
 }
 
 // patienceWith is how long a claim's pods must at least wait for it.

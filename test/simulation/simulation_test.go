@@ -59,6 +59,7 @@ func TestSeeds(t *testing.T) {
 func TestSeedsThatOnceFoundABug(t *testing.T) {
 	for seed, bug := range map[uint64]string{
 		133:  "a launching claim stopped counting when its offerings sold out",
+		2319: "a launching claim stopped counting against limits when its type proved too small",
 		2395: "a refused retry withdrew a claim that the first try had stored",
 	} {
 		if v := Run(seed, Options{}).Violation; v != nil {
