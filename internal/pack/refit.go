@@ -12,7 +12,7 @@ const (
 	// refitNodes is how many nodes are refitted together.
 	refitNodes = 16
 	// refitWorkPerPod and maxRefitWork bound the search, in pairs of pods or offers looked at.
-	refitWorkPerPod, maxRefitWork = 4000, 1_200_000
+	refitWorkPerPod, maxRefitWork = 4000, 2_000_000
 	// none stands for no node: one that is dropped, or has yet to be added.
 	none = -1
 )
@@ -52,8 +52,8 @@ func (f *Fleet) refit() {
 		}
 	}
 	// The less of the plan these nodes are, the less there is to gain.
-	budget := min(pods*refitWorkPerPod, maxRefitWork)
-	budget = max(budget*len(r.nodes)/max(len(f.Nodes), 1), budget/4)
+	share := min(2*refitNodes/float64(max(len(f.Nodes), 1)), 1)
+	budget := int(float64(min(pods*refitWorkPerPod, maxRefitWork)) * max(share*share*share, 0.15))
 	for traded := true; traded && r.work < budget; {
 		traded = slices.ContainsFunc(r.trades(), func(t trade) bool { return r.work < budget && r.try(t) })
 	}
