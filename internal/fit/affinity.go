@@ -1,6 +1,10 @@
 package fit
 
-import "tenon.sh/tenon/internal/model"
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/model"
+)
 
 // affinityTies ties a shape to the pods that it must or would rather be near.
 // As in kube-scheduler, a pod counts for the required terms only if it meets them all.
@@ -30,4 +34,35 @@ func (t *topology) affinityTies(shape *model.Shape) []tie {
 // group that selects itself may start anywhere.
 func attracts(t tie, here census) bool {
 	return here.selected > 0 || t.selected && t.group.total == 0
+}
+
+// Domain is one domain of an affinity over anything but hosts.
+type Domain struct {
+	group  *Group
+	number int
+}
+
+// DomainsToFollowInto lists where the class could get a node, for each affinity that binds it.
+func (c *Class) DomainsToFollowInto() []Domain {
+	var domains []Domain
+	for _, t := range c.siteTies {
+		for i := 0; t.group.kind == kindAffinity && t.holds && i < len(c.Cells); i++ {
+			domain := Domain{t.group, c.Cells[i].Site.domainIn(t.group.partition)}
+			if !slices.Contains(domains, domain) && c.market.Cheapest(c.Cells[i].Offers, c.Demand, Any) >= 0 {
+				domains = append(domains, domain)
+			}
+		}
+	}
+	return domains
+}
+
+// DomainsLedAt lists those into which a pod of the class, at a site, would let others follow.
+func (c *Class) DomainsLedAt(site *Site) []Domain {
+	var domains []Domain
+	for _, t := range c.siteTies {
+		if t.group.kind == kindAffinity && t.selected {
+			domains = append(domains, Domain{t.group, site.domainIn(t.group.partition)})
+		}
+	}
+	return domains
 }

@@ -37,6 +37,9 @@ func (m *Market) classOf(shape *model.Shape, given int) *Class {
 // Hosts returns the existing nodes whose labels and taints allow the class. The list is shared.
 func (c *Class) Hosts() []*Host { return c.reach.hosts }
 
+// Offers returns those that the class's labels and taints allow.
+func (c *Class) Offers() Set { return c.reach.Offers }
+
 // Allows reports whether a host's labels and taints allow the class.
 func (c *Class) Allows(host *Host) bool { return c.reach.covers(host.Site) }
 

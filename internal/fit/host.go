@@ -16,6 +16,10 @@ type Host struct {
 	Site  *Site
 	Room  Vector
 	Tally Tally
+	// Closed hosts take no pods in a trial.
+	Closed bool
+
+	residents [][]tie
 }
 
 // hostsOf leaves out nodes that are leaving: they take no pods.
@@ -41,7 +45,9 @@ func (m *Market) occupy(host *Host, snapshot *model.Snapshot) {
 		}
 		ties := m.topology.residentTies(pod)
 		host.Tally.add(ties, 1)
-		count(ties, host.Site, 1)
+		if count(ties, host.Site, 1); len(ties) > 0 {
+			host.residents = append(host.residents, ties)
+		}
 	}
 
 	var daemonPods []*model.Pod
@@ -61,8 +67,15 @@ func (m *Market) occupy(host *Host, snapshot *model.Snapshot) {
 	}
 }
 
+// Count takes the pods that a host started with out of every rule's count, with -1, or puts them back, with 1.
+func (h *Host) Count(sign int) {
+	for _, ties := range h.residents {
+		count(ties, h.Site, sign)
+	}
+}
+
 // countStayers counts the pods that are not about to leave their leaving node
-// for anti-affinity: a drain can be held up for ever, and they repel until then.
+// for anti-affinity and spreads: a drain can be held up for ever, and they count until then.
 func (m *Market) countStayers(snapshot *model.Snapshot) {
 	pending := sync.OnceValue(func() sets.Set[*model.Pod] { return sets.New(snapshot.Pending...) })
 	for _, node := range snapshot.Nodes {
@@ -72,7 +85,7 @@ func (m *Market) countStayers(snapshot *model.Snapshot) {
 		site := &Site{label: node.Label, taints: node.Taints}
 		for _, pod := range node.Pods {
 			if !pod.Terminating && !pending().Has(pod) {
-				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), func(t tie) bool { return t.group.kind != kindCap }), site, 1)
+				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), func(t tie) bool { return t.group.kind != kindCap && t.group.kind != kindSpread }), site, 1)
 			}
 		}
 	}

@@ -67,3 +67,6 @@ func (m *Market) reachAfter(shape *model.Shape, given int) *Reach {
 	}
 	return m.reachOf(terms, shape.Tolerations, m.softTaints && given <= l.taints)
 }
+
+// HasPreferences reports whether a shape has any that Indifferent gives up.
+func HasPreferences(shape *model.Shape) bool { return ladderOf(shape).taints > 0 }

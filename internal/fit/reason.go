@@ -101,7 +101,7 @@ func (c *Class) failureAmong(offers Set, headroom Headroom) (Rule, string) {
 			continue
 		}
 		objection := c.objection(cell.Site)
-		if follows := c.Follows(); objection == nil && len(follows) > 0 {
+		if follows := c.Follows(); objection == nil && len(follows) > 0 && c.hasLeaders(follows) {
 			objection = follows[0]
 		}
 		offer := &c.market.Offers[best]
@@ -176,4 +176,9 @@ func whyEmpty(pool *model.Pool) string {
 		return detail
 	}
 	return "no instance type agrees with its labels"
+}
+
+// hasLeaders is false only for the first pod of groups that select it, which may start anywhere.
+func (c *Class) hasLeaders(follows []*Group) bool {
+	return slices.ContainsFunc(follows, func(g *Group) bool { return g.total > 0 || !slices.Contains(c.Leads(), g) })
 }

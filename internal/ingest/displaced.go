@@ -43,3 +43,14 @@ func pinnedBy(budgets []*policyv1.PodDisruptionBudget, shape *model.Shape) bool 
 func spelled(value *intstr.IntOrString, text string) bool {
 	return value != nil && value.String() == text
 }
+
+// Moving returns the pods of the nodes whose move may yet be rolled back.
+func Moving(nodes []*model.Node) []*model.Pod {
+	var pods []*model.Pod
+	for _, node := range nodes {
+		if node.Move != "" && !node.Draining {
+			pods = append(pods, node.Workloads()...)
+		}
+	}
+	return pods
+}

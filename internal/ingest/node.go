@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -40,7 +41,7 @@ func Node(m Machine) *model.Node {
 		out.Draining = out.Draining || node.DeletionTimestamp != nil
 		observe(node, out)
 	}
-	out.Leaving = out.Draining || taint.IsLeaving(onNode)
+	out.Leaving = out.Draining || out.Move != "" || taint.IsLeaving(onNode)
 	out.Pool, out.Reservation = out.Labels[karpv1.LabelNodePool], out.Labels[model.LabelReservation]
 	if m.InGrace {
 		onNode = declared.WithoutStrays(out.Stage, onNode)
@@ -73,6 +74,7 @@ func missedDeadline(claim *karpv1.NodeClaim) bool {
 func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model.Node) {
 	out.Claim = claim.Name
 	out.Draining = claim.DeletionTimestamp != nil
+	out.Move, out.Price = model.MoveOf(claim.Annotations), recordedPrice(claim.Annotations)
 	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])
 	out.Reserved = claim.Annotations[model.AnnotationReserved] == "true"
 	out.Labels = onceInitialized(claim.Labels)
@@ -128,4 +130,11 @@ func fillGaps(reported, estimated model.Resources) model.Resources {
 		}
 	}
 	return reported
+}
+
+func recordedPrice(annotations map[string]string) model.Price {
+	if dollars, err := strconv.ParseFloat(annotations[model.AnnotationHourlyPrice], 64); err == nil && dollars >= 0 && dollars < 1e6 {
+		return model.PriceOf(dollars)
+	}
+	return 0
 }

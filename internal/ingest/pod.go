@@ -17,17 +17,20 @@ func Pod(pod *corev1.Pod) *model.Pod { return podWith(pod, seal(shapeOf(pod))) }
 func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
 	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: shape, Terminating: pod.DeletionTimestamp != nil, Claims: claimsOf(pod.Name, pod.Spec.Volumes)}
 	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
+	out.Cost = model.DisruptionCost(pod)
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
-	case owner == nil, owner.Kind == "Node":
-		// Nothing recreates these pods elsewhere.
+	case owner == nil:
+		// Nothing recreates it, but as in Karpenter its node goes only if there would be room for it.
+		out.Workload = !out.Terminating && pod.Annotations[model.AnnotationSurged] == "" && pod.Annotations[corev1.MirrorPodAnnotationKey] == ""
+	case owner.Kind == "Node":
 	case owner.Kind == "DaemonSet":
 		out.DaemonSet = owner.Name
 	default:
 		// Other owners create the successor as soon as the pod starts to
 		// terminate; a StatefulSet waits until it is gone.
-		awaitsSuccessor := !out.Terminating || owner.Kind == "StatefulSet"
+		out.Workload = (!out.Terminating || owner.Kind == "StatefulSet") && pod.Annotations[model.AnnotationSurged] == ""
 		out.Passable = pod.Spec.NodeName == ""
-		out.Movable = awaitsSuccessor && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
+		out.Movable = out.Workload && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
 	}
 	return out
 }

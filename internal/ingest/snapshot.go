@@ -70,6 +70,7 @@ func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
 		snapshot.Nodes = append(snapshot.Nodes, Node(machine))
 	}
 	snapshot.Pending = append(snapshot.Pending, Displaced(snapshot.Nodes, objects.PDBs)...)
+	snapshot.Moving = Moving(snapshot.Nodes)
 	snapshot.Namespaces = namespacesOf(objects.Namespaces, snapshot)
 	return snapshot, nil
 }

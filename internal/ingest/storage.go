@@ -1,6 +1,9 @@
 package ingest
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -66,7 +69,10 @@ func (s storageIndex) volumeOf(claim *corev1.PersistentVolumeClaim) model.Volume
 	}
 	volume := convert(claim)
 	if !s.live {
-		volume.Problem = ""
+		volume.Problem, volume.OneUser = "", ""
+	}
+	if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+		volume.OneUser = "is ReadWriteOncePod, and is another pod's"
 	}
 	if claim.DeletionTimestamp != nil {
 		volume.Problem = "is being deleted"
@@ -96,6 +102,12 @@ func (s storageIndex) bound(claim *corev1.PersistentVolumeClaim) (volume model.V
 			volume.Terms = append(volume.Terms, nodeTerm(term))
 		}
 	}
+	// Older volumes have only labels, which join several zones with two underscores.
+	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion} {
+		if values, ok := persistent.Labels[key]; ok {
+			volume.Terms = volume.Terms.And(model.NodeTerms{{model.In(model.CanonicalLabel(key), strings.Split(values, "__")...)}})
+		}
+	}
 	return volume
 }
 
@@ -120,6 +132,11 @@ func (s storageIndex) unbound(claim *corev1.PersistentVolumeClaim) (volume model
 			term = append(term, model.In(model.CanonicalLabel(e.Key), e.Values...))
 		}
 		volume.Terms = append(volume.Terms, term)
+	}
+	if node, chosen := claim.Annotations[volumehelper.AnnSelectedNode]; chosen {
+		volume.Terms = model.NodeTerms{{model.In(model.NodeNameField, node)}}
+	} else if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) {
+		volume.OneUser = "will be bound wherever another pod runs first"
 	}
 	return volume
 }

@@ -1,12 +1,12 @@
 package lifecycle
 
 import (
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
 )
 
 // FreshNodeShield is how long a node that has seen no pod is kept after its
@@ -16,7 +16,7 @@ const FreshNodeShield = 20 * time.Second
 // IsEmpty reports whether none of a node's pods is a reason to keep it.
 func IsEmpty(pods []corev1.Pod) bool {
 	for i := range pods {
-		if podMovable(&pods[i]) && DisruptionCost(&pods[i]) > 0 {
+		if podMovable(&pods[i]) && model.DisruptionCost(&pods[i]) > 0 {
 			return false
 		}
 	}
@@ -30,18 +30,6 @@ func podMovable(pod *corev1.Pod) bool {
 	}
 	// A StatefulSet makes the successor only once the old pod is gone.
 	return pod.DeletionTimestamp == nil || podOwnedBy(pod, "apps/v1", "StatefulSet")
-}
-
-// DisruptionCost is how much evicting a pod matters, from -10 to 10. An ordinary pod costs 1.
-func DisruptionCost(pod *corev1.Pod) float64 {
-	cost := 1.0
-	if deletionCost, err := strconv.ParseInt(pod.Annotations[corev1.PodDeletionCost], 10, 32); err == nil {
-		cost += float64(deletionCost) / (1 << 27)
-	}
-	if pod.Spec.Priority != nil {
-		cost += float64(*pod.Spec.Priority) / (1 << 25)
-	}
-	return max(-10, min(cost, 10))
 }
 
 // ConsolidatableAt returns when a claim's node will have been left alone for

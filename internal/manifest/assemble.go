@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -107,7 +108,7 @@ func (in *Input) sortByKind() {
 			objects.Storage.CSINodes = append(objects.Storage.CSINodes, o)
 		case *corev1.Pod:
 			objects.Pods = append(objects.Pods, o)
-		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job:
+		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job, *schedulingv1.PriorityClass:
 		default:
 			passedOver[fmt.Sprintf("%s (%s)", d.Kind, d.APIVersion)]++
 		}

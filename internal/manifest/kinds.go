@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -41,6 +42,7 @@ func newKinds() kinds {
 		kindOf[corev1.PersistentVolume](corev1.SchemeGroupVersion),
 		kindOf[storagev1.StorageClass](storagev1.SchemeGroupVersion),
 		kindOf[storagev1.CSINode](storagev1.SchemeGroupVersion),
+		kindOf[schedulingv1.PriorityClass](schedulingv1.SchemeGroupVersion),
 		kindOf[appsv1.Deployment](appsv1.SchemeGroupVersion).inNamespace(),
 		kindOf[appsv1.ReplicaSet](appsv1.SchemeGroupVersion).inNamespace(),
 		kindOf[appsv1.StatefulSet](appsv1.SchemeGroupVersion).inNamespace(),

@@ -64,6 +64,7 @@ func (in *Input) addWorkloads(maxPods int) error {
 			}
 		}
 	}
+	in.fillPriorities()
 	return nil
 }
 

@@ -1,6 +1,10 @@
 package model
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // Stage is how far a node has come on its way in.
 type Stage int
@@ -28,7 +32,11 @@ type Node struct {
 	// Draining marks a leaving node whose removal can no longer be rolled back.
 	// Its pods need room elsewhere, and it no longer counts against limits.
 	Draining bool
-	Labels   map[string]string
+	// Move names the lead claim of the move that the node is leaving in, if any.
+	Move   string
+	Labels map[string]string
+	// Price is zero if it is not known.
+	Price Price
 	// Taints are those that planning must honour at this stage.
 	Taints []corev1.Taint
 	// Capacity is what the node takes from its pool's limits.
@@ -59,4 +67,9 @@ func (n *Node) Label(key string) (string, bool) {
 	}
 	value, ok := n.Labels[key]
 	return value, ok
+}
+
+// Workloads returns the pods that would have to move were the node removed.
+func (n *Node) Workloads() []*Pod {
+	return slices.DeleteFunc(slices.Clone(n.Pods), func(pod *Pod) bool { return !pod.Workload })
 }

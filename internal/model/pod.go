@@ -16,6 +16,9 @@ type Pod struct {
 	Terminating bool
 	// Movable pods get a successor that needs room elsewhere once their node is drained.
 	Movable bool
+	// Workload pods are those that a voluntary removal of their node must find room for, and Cost is how much evicting one matters.
+	Workload bool
+	Cost     float64
 	// Passable marks an unbound pod that has an owner. A toleration cannot be
 	// taken back, so a pod that nothing would recreate is left alone.
 	Passable bool

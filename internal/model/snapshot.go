@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Snapshot is all that a decision may depend on. The order of its lists makes
 // no difference to the result.
 type Snapshot struct {
@@ -11,4 +13,13 @@ type Snapshot struct {
 	Storage    Storage
 	// Pending pods need room: they have no node, or theirs is draining.
 	Pending []*Pod
+	// Moving pods will need room if the moves of their nodes are committed. No node is bought for them meanwhile.
+	Moving []*Pod
+}
+
+// WithPending returns a copy in which more pods are pending.
+func (s *Snapshot) WithPending(pods []*Pod) *Snapshot {
+	wider := *s
+	wider.Pending = slices.Concat(s.Pending, pods)
+	return &wider
 }

@@ -18,6 +18,8 @@ type Volume struct {
 	Driver string
 	// Problem says why kube-scheduler would put the claim's pod on no node at all.
 	Problem string
+	// OneUser, if set, is the problem of every pod but the first that mounts the claim.
+	OneUser string
 }
 
 // Storage is what planning knows of volumes. The zero value constrains nothing.
@@ -29,16 +31,52 @@ type Storage struct {
 	Limits map[string]Attachments
 }
 
+// ResolvedPending returns the pending pods, each resolved. Of those that share a claim for one user, the first by name gets it.
+func (s *Snapshot) ResolvedPending() []*Pod {
+	var users map[types.NamespacedName]string
+	note := func(pod *Pod, running bool) {
+		for _, name := range pod.Claims {
+			key := types.NamespacedName{Namespace: pod.Shape.Namespace, Name: name}
+			if user, taken := users[key]; s.Storage.Claims[key].OneUser != "" && (running || !taken || pod.Name < user) {
+				if users == nil {
+					users = map[types.NamespacedName]string{}
+				}
+				users[key] = pod.Name
+			}
+		}
+	}
+	for _, pod := range s.Pending {
+		note(pod, false)
+	}
+	for _, node := range s.Nodes {
+		for i := 0; users != nil && !node.Leaving && i < len(node.Pods); i++ {
+			if !node.Pods[i].Terminating {
+				note(node.Pods[i], true)
+			}
+		}
+	}
+	resolved := make([]*Pod, len(s.Pending))
+	for i, pod := range s.Pending {
+		resolved[i] = s.Storage.resolve(pod, users)
+	}
+	return resolved
+}
+
 // Resolve returns the pod with a shape that has what its volumes ask for.
-func (s Storage) Resolve(pod *Pod) *Pod {
+func (s Storage) Resolve(pod *Pod) *Pod { return s.resolve(pod, nil) }
+
+func (s Storage) resolve(pod *Pod, users map[types.NamespacedName]string) *Pod {
 	if len(pod.Claims) == 0 {
 		return pod
 	}
 	resolved, shape := *pod, *pod.Shape
 	for _, name := range pod.Claims {
-		volume, known := s.Claims[types.NamespacedName{Namespace: shape.Namespace, Name: name}]
-		if !known && s.Complete {
+		key := types.NamespacedName{Namespace: shape.Namespace, Name: name}
+		volume, known := s.Claims[key]
+		if user, taken := users[key]; !known && s.Complete {
 			volume.Problem = "does not exist"
+		} else if taken && user != pod.Name && volume.Problem == "" {
+			volume.Problem = volume.OneUser
 		}
 		if volume.Problem != "" && shape.Unsupported == "" {
 			shape.Unsupported = fmt.Sprintf("its PersistentVolumeClaim %s %s", name, volume.Problem)

@@ -15,7 +15,11 @@
 // Every search is bounded by a count of steps, never by time, so plans repeat.
 package pack
 
-import "tenon.sh/tenon/internal/fit"
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/fit"
+)
 
 // Item is pods of one class that must all go to offers of one cell.
 type Item struct {
@@ -31,13 +35,29 @@ type Fleet struct {
 	// Headroom is what the pools' limits leave, after the nodes.
 	Headroom fit.Headroom
 	Nodes    []*Node
+	// Hurried fleets are refitted less, for a caller that makes hundreds.
+	Hurried bool
 
 	scratch fit.Vector
 }
 
 // packBy fills reserved capacity first: it is paid for, and its price says nothing of what a pod is worth.
 func (f *Fleet) packBy(cost tariff, items []*Item, weight int, inBulk bool) {
-	var reserved, others []int
+	reserved, others := f.onSale(weight)
+	if len(reserved) > 0 {
+		// Pods that can go nowhere else come first.
+		needy := slices.DeleteFunc(slices.Clone(items), func(item *Item) bool { return slices.ContainsFunc(others, item.Cell.Offers.Has) })
+		newPacker(f, cost, needy, reserved).buyGreedily()
+		newPacker(f, cost, items, reserved).buyGreedily()
+	}
+	p := newPacker(f, cost, items, others)
+	if inBulk {
+		p.buyInBulk()
+	}
+	p.buyGreedily()
+}
+
+func (f *Fleet) onSale(weight int) (reserved, others []int) {
 	for i := range f.Market.Tier(weight).All() {
 		switch offer := &f.Market.Offers[i]; {
 		case offer.Offering.Unavailable:
@@ -47,14 +67,7 @@ func (f *Fleet) packBy(cost tariff, items []*Item, weight int, inBulk bool) {
 			others = append(others, i)
 		}
 	}
-	if len(reserved) > 0 {
-		newPacker(f, cost, items, reserved).buyGreedily()
-	}
-	p := newPacker(f, cost, items, others)
-	if inBulk {
-		p.buyInBulk()
-	}
-	p.buyGreedily()
+	return reserved, others
 }
 
 // Tidy makes the fleet cheaper without adding or dropping a pod.

@@ -54,6 +54,9 @@ func (f *Fleet) refit() {
 	// The less of the plan these nodes are, the less there is to gain.
 	share := min(2*refitNodes/float64(max(len(f.Nodes), 1)), 1)
 	budget := int(float64(min(pods*refitWorkPerPod, maxRefitWork)) * max(share*share*share, 0.15))
+	if f.Hurried {
+		budget /= 16
+	}
 	for traded := true; traded && r.work < budget; {
 		traded = slices.ContainsFunc(r.trades(), func(t trade) bool { return r.work < budget && r.try(t) })
 	}

@@ -138,3 +138,15 @@ func (p *packer) supply(c *candidate, d int) float64 {
 	}
 	return float64(max(c.offer.Room[d], 0))
 }
+
+// Appraise returns what one pod of each item costs in the cheapest fractional fleet of pools of one weight.
+func (f *Fleet) Appraise(items []*Item, weight int) map[*Item]float64 {
+	_, offers := f.onSale(weight)
+	worth := map[*Item]float64{}
+	for _, b := range newPacker(f, inMoney, items, offers).buckets {
+		for _, item := range b.items {
+			worth[item] = b.worth
+		}
+	}
+	return worth
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,12 +16,17 @@ type choice struct {
 	// offer is the best that holds one pod, or -1 once there is none.
 	offer int
 	item  *pack.Item
+	// company is how many cohorts could follow the class here.
+	company int
 }
 
 func (p *planner) choicesFor(class *fit.Class) []choice {
 	choices := make([]choice, len(class.Cells))
 	for i, cell := range class.Cells {
 		choices[i] = choice{cell: cell, offer: p.affordable(class, cell)}
+		for _, domain := range class.DomainsLedAt(cell.Site) {
+			choices[i].company += p.reachable[domain]
+		}
 	}
 	return choices
 }
@@ -43,7 +49,7 @@ func (p *planner) affordable(class *fit.Class, cell *fit.Cell) int {
 	return best
 }
 
-// bestChoice returns the admitted cell with the heaviest pool, then the lowest price, then the least load.
+// bestChoice returns the admitted cell with the heaviest pool, then the most company, the lowest price and the least load.
 func (p *planner) bestChoice(class *fit.Class, choices []choice) *choice {
 	var best *choice
 	for i := range choices {
@@ -62,17 +68,27 @@ func (p *planner) bestChoice(class *fit.Class, choices []choice) *choice {
 
 func (p *planner) compareChoices(x, y *choice) int {
 	a, b := &p.market.Offers[x.offer], &p.market.Offers[y.offer]
-	return cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(a.Price, b.Price), cmp.Compare(p.load[x.cell], p.load[y.cell]))
+	return cmp.Or(cmp.Compare(b.Pool.Weight, a.Pool.Weight), cmp.Compare(y.company, x.company),
+		cmp.Compare(a.Price, b.Price), cmp.Compare(p.load[x.cell], p.load[y.cell]))
 }
 
 // seatOnNewNodes seats the next pods on capacity that has yet to be bought.
 func (p *planner) seatOnNewNodes(c *cohort, choices []choice) bool {
 	follows := len(c.class.Follows()) > 0
+	patient := p.number < patientRounds && len(p.fleet.Headroom) > 0
+	// Such pods take their nodes at once, ahead of those that are set aside.
+	if patient && len(p.items) > 0 && p.foremost > c.shape.Priority && (follows || p.awaited(c.class)) {
+		p.deferred[c] = true
+		return false
+	}
 	if p.seatOnPlanned(c, follows) {
 		return true
 	}
 	best := p.bestChoice(c.class, choices)
 	switch {
+	case best != nil && patient && p.heavierMayOpen(c.class, best):
+		p.deferred[c] = true
+		return false
 	case best == nil:
 		// At a limit on the number of nodes, a larger one may still be allowed.
 		return p.number > 0 && p.seatOnPlanned(c, true)
@@ -84,9 +100,21 @@ func (p *planner) seatOnNewNodes(c *cohort, choices []choice) bool {
 	}
 }
 
+// heavierMayOpen reports whether only what this round has sent there keeps a class out of a heavier pool than the chosen one.
+func (p *planner) heavierMayOpen(class *fit.Class, chosen *choice) bool {
+	weight := p.market.Offers[chosen.offer].Pool.Weight
+	return weight < p.market.Pools[0].Weight && slices.ContainsFunc(class.Cells, func(cell *fit.Cell) bool {
+		offer := p.market.Cheapest(p.market.Both(cell.Offers, p.leewayOf(nil).offers), class.Demand, func(i int) bool { return class.Admitted(i, cell) })
+		return offer >= 0 && p.market.Offers[offer].Pool.Weight > weight && class.AdmittedAt(cell.Site)
+	})
+}
+
 // setAside leaves the next pods to the packer, in the chosen cell.
 func (p *planner) setAside(c *cohort, chosen *choice) {
 	pool := p.market.Offers[chosen.offer].Pool
+	if len(p.items) == 0 || c.shape.Priority > p.foremost {
+		p.foremost = c.shape.Priority
+	}
 	if chosen.item == nil {
 		chosen.item = &pack.Item{Class: c.class, Cell: chosen.cell}
 		p.items[pool] = append(p.items[pool], chosen.item)

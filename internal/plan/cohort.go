@@ -26,11 +26,10 @@ type cohort struct {
 
 // cohortsOf groups pods by shape: highest priority first, so that those are
 // served under a limit, and then largest first.
-func cohortsOf(pods []*model.Pod, storage model.Storage) []*cohort {
+func cohortsOf(pods []*model.Pod) []*cohort {
 	var cohorts []*cohort
 	byShape := map[string]*cohort{}
 	for _, pod := range pods {
-		pod = storage.Resolve(pod)
 		c := byShape[pod.Shape.ID]
 		if c == nil {
 			c = &cohort{shape: pod.Shape}

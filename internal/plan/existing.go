@@ -138,7 +138,7 @@ func (p *planner) seatOnHost(c *cohort, hosts *[]*fit.Host) bool {
 func (c *cohort) hostsWithRoom() []*fit.Host {
 	var hosts []*fit.Host
 	for _, host := range c.required.Hosts() {
-		if host.Room.Covers(c.required.Demand) {
+		if !host.Closed && host.Room.Covers(c.required.Demand) {
 			hosts = append(hosts, host)
 		}
 	}
@@ -156,6 +156,7 @@ func (c *cohort) admittedOn(host *fit.Host) int {
 func (p *planner) seatOn(host *fit.Host, c *cohort, count int) {
 	c.seat(c.required, host.Site, count)
 	host.Tally.Add(c.required, count)
+	p.seatings = append(p.seatings, seating{host, c.required, count})
 	p.noteOn(host, c, count)
 }
 

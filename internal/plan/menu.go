@@ -46,8 +46,9 @@ type menuKey struct {
 
 // menuEntry is a type's best offer within an outline, and the least room that any of them has.
 type menuEntry struct {
-	offer *fit.Offer
-	room  fit.Vector
+	offer   *fit.Offer
+	room    fit.Vector
+	dearest model.Price
 }
 
 func newMenus(market *fit.Market) *menus {
@@ -69,7 +70,7 @@ func (m *menus) nameOf(shelf []int) string { return m.market.Offers[shelf[0]].Ty
 
 // widest allows every zone, and then every capacity type, in which the planned
 // type suits the node. Reserved capacity is counted, so it is used only as planned.
-func (m *menus) widest(node *pack.Node, chosen *fit.Offer) outline {
+func (m *menus) widest(node *pack.Node, chosen *fit.Offer, anyCapacityType bool) outline {
 	o, shelves := narrowest(chosen), m.shelvesOf(chosen.Pool)
 	if chosen.Offering.Reservation != nil {
 		return o
@@ -88,7 +89,7 @@ func (m *menus) widest(node *pack.Node, chosen *fit.Offer) outline {
 		widen(&o.zones, m.market.Offers[i].Offering.Zone)
 	}
 	for _, i := range own {
-		if offering := m.market.Offers[i].Offering; offering.Reservation == nil {
+		if offering := m.market.Offers[i].Offering; anyCapacityType && offering.Reservation == nil {
 			widen(&o.capacityTypes, offering.CapacityType)
 		}
 	}
@@ -135,7 +136,7 @@ func (m *menus) entryFor(shelf []int, o outline, allowed fit.Set) (entry menuEnt
 				entry.room[d] = min(entry.room[d], offer.Room[d])
 			}
 		}
-		if entry.offer == nil && !offer.Offering.Unavailable {
+		if entry.dearest = max(entry.dearest, offer.Price); entry.offer == nil && !offer.Offering.Unavailable {
 			entry.offer = offer
 		}
 	}

@@ -22,6 +22,8 @@ type orderWriter struct {
 	// slack is the headroom that larger fall-backs may use, shared among the unwritten nodes of a pool.
 	slack     fit.Headroom
 	unwritten map[*model.Pool]int
+	// markup, if set, is how much dearer than planned a fall-back may be. The capacity type is then the planned one.
+	markup *model.Price
 	// last is kept because alike nodes come in runs, and can share one order.
 	last struct {
 		node    *pack.Node
@@ -44,10 +46,11 @@ func (w *orderWriter) write(node *pack.Node) NewNode {
 		return w.last.written
 	}
 	allowance, varieties := w.allowance(chosen), fit.VarietiesOf(chosen.Pool)
-	o := w.menus.widest(node, chosen)
+	o := w.menus.widest(node, chosen, w.markup == nil)
 	offers := w.fallBacks(node, o, allowance)
 	// A type that does not suit in some other zone drops out, and minValues may need it.
-	if slices.ContainsFunc(varieties, func(v fit.Variety) bool { return span(offers, v.Key) < v.Least }) {
+	if !slices.ContainsFunc(offers, func(offer *fit.Offer) bool { return offer.Type == chosen.Type }) ||
+		slices.ContainsFunc(varieties, func(v fit.Variety) bool { return span(offers, v.Key) < v.Least }) {
 		o = narrowest(chosen)
 		offers = w.fallBacks(node, o, allowance)
 	}
@@ -94,7 +97,8 @@ func (w *orderWriter) fallBacks(node *pack.Node, o outline, allowance model.Reso
 	menu := w.menus.of(o, node.Allowed)
 	offers := make([]*fit.Offer, 0, len(menu))
 	for _, entry := range menu {
-		if entry.room.Covers(node.Used) && (len(allowance) == 0 || !exceeds(entry.offer.Type.Capacity, allowance)) {
+		if entry.room.Covers(node.Used) && (w.markup == nil || entry.dearest <= o.chosen.Price+*w.markup) &&
+			(len(allowance) == 0 || !exceeds(entry.offer.Type.Capacity, allowance)) {
 			offers = append(offers, entry.offer)
 		}
 	}

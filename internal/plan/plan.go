@@ -68,3 +68,17 @@ func (n *NewNode) Record() model.PlannedPods {
 	}
 	return planned
 }
+
+// Record is what the node's claim stores once these pods are to join those on it.
+func (a Assignment) Record() model.PlannedPods {
+	planned := model.PlannedPods{}
+	for _, pod := range a.Pods {
+		planned[pod.Shape.ID]++
+	}
+	for _, pod := range a.Node.Pods {
+		if planned[pod.Shape.ID] > 0 {
+			planned[pod.Shape.ID]++
+		}
+	}
+	return planned
+}

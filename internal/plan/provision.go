@@ -9,8 +9,12 @@ import (
 	"tenon.sh/tenon/internal/pack"
 )
 
-// rounds is how often pods that still wait are tried again, on what the earlier rounds bought or left of the limits.
-const rounds = 3
+const (
+	// rounds is how often pods that still wait are tried again, on what the earlier rounds bought or left of the limits.
+	rounds = 6
+	// In the first patientRounds, a pod that a limit may yet let into a heavier pool waits for the packing to tell.
+	patientRounds = 3
+)
 
 // Provision finds a place for each pending pod: on a node that exists or is on
 // its way if there is room, else on the cheapest set of new nodes.
@@ -22,6 +26,19 @@ func Provision(snapshot *model.Snapshot, options Options) *Plan {
 	if len(snapshot.Pending) == 0 {
 		return &Plan{}
 	}
+	best := provision(snapshot, options)
+	// A wish to keep apart takes more nodes, and must not cost a pod its place under a limit.
+	if !options.IgnorePreferences && slices.ContainsFunc(snapshot.Pending, func(pod *model.Pod) bool { return fit.HasPreferences(pod.Shape) }) &&
+		slices.ContainsFunc(best.Unschedulable, func(r Refusal) bool { return r.Reason.Rule == fit.RuleLimit }) {
+		options.IgnorePreferences = true
+		if plain := provision(snapshot, options); len(plain.Unschedulable) < len(best.Unschedulable) {
+			return plain
+		}
+	}
+	return best
+}
+
+func provision(snapshot *model.Snapshot, options Options) *Plan {
 	for quotas := newQuotas(); ; quotas.attempts++ {
 		if p := newPlanner(snapshot, options, quotas); p.run() {
 			return p.result()
@@ -33,18 +50,8 @@ func Provision(snapshot *model.Snapshot, options Options) *Plan {
 func (p *planner) run() bool {
 	// 1. Pods return to the nodes that earlier plans bought for them.
 	p.honourEarlierPlans()
-
-	for number := range rounds {
-		before := p.waiting()
-		// 2. The others take spare room, or are given a domain in which to get a new node.
-		p.seatAll(number)
-		// 3. Those are packed onto new nodes, heaviest pools first.
-		if p.packItems(); p.lowerQuotas() {
-			return false
-		}
-		if left := p.waiting(); left == 0 || left == before {
-			break
-		}
+	if !p.place() {
+		return false
 	}
 
 	// 4. Nodes are merged and refitted where that saves money.
@@ -52,6 +59,24 @@ func (p *planner) run() bool {
 
 	// 5. Pods that are left over are tried in other orders of binding.
 	p.squeeze()
+	return true
+}
+
+func (p *planner) place() bool {
+	for number := 0; number < rounds; number++ {
+		before := p.waiting()
+		// 2. The others take spare room, or are given a domain in which to get a new node.
+		p.seatAll(number)
+		// 3. Those are packed onto new nodes, heaviest pools first.
+		if p.packItems(); p.lowerQuotas() {
+			return false
+		}
+		if left := p.waiting(); left == 0 || left == before && len(p.deferred) == 0 {
+			break
+		} else if left == before {
+			number = patientRounds - 1
+		}
+	}
 	return true
 }
 
@@ -64,7 +89,17 @@ type planner struct {
 	quotas  *quotas
 	// onHosts counts the pods seated on each existing node.
 	onHosts map[*fit.Host]map[*cohort]int
+	// seatings lists the same with the class of each, so that a trial can be taken back.
+	seatings []seating
+	// trial is nil unless the pods are running, and would only be moved.
+	trial *trialRules
 	round
+}
+
+type seating struct {
+	host  *fit.Host
+	class *fit.Class
+	count int
 }
 
 // round is what has been set aside for the next packing.
@@ -78,6 +113,12 @@ type round struct {
 	// leeways are worked out again when one proves too generous after a node has grown.
 	leeways map[*fit.Offer]leeway
 	grown   bool
+	// deferred cohorts sit the rest of the round out.
+	deferred map[*cohort]bool
+	// foremost is the highest priority among the items, if there are any.
+	foremost int32
+	// reachable counts, for each domain of an affinity group, the cohorts of followers that could get a node there.
+	reachable map[fit.Domain]int
 	// load is the CPU sent to each cell, to keep zones even.
 	load map[*fit.Cell]int64
 	// followers counts the pods that want a node of each host affinity group, less the nodes opened for them.
@@ -85,27 +126,31 @@ type round struct {
 }
 
 func newPlanner(snapshot *model.Snapshot, options Options, quotas *quotas) *planner {
-	cohorts := cohortsOf(snapshot.Pending, snapshot.Storage)
+	cohorts := cohortsOf(snapshot.ResolvedPending())
 	shapes := make([]*model.Shape, len(cohorts))
 	for i, c := range cohorts {
 		shapes[i] = c.shape
 	}
 	market := fit.NewMarket(snapshot, shapes, options.Terms)
+	return plannerIn(market, fit.HeadroomOf(snapshot.Pools, snapshot.Nodes), cohorts, options, quotas)
+}
+
+func plannerIn(market *fit.Market, headroom fit.Headroom, cohorts []*cohort, options Options, quotas *quotas) *planner {
 	for _, c := range cohorts {
-		if options.IgnorePreferences {
-			c.class = market.Indifferent(c.shape)
-		} else {
-			c.class = market.Strict(c.shape)
-		}
+		c.class = options.classOf(market, c.shape)
 		c.required = c.class.Required()
 	}
 	return &planner{
-		market:  market,
-		fleet:   &pack.Fleet{Market: market, Headroom: fit.HeadroomOf(snapshot.Pools, snapshot.Nodes)},
-		cohorts: cohorts,
-		quotas:  quotas,
-		onHosts: map[*fit.Host]map[*cohort]int{},
+		market: market, fleet: &pack.Fleet{Market: market, Headroom: headroom},
+		cohorts: cohorts, quotas: quotas, onHosts: map[*fit.Host]map[*cohort]int{},
 	}
+}
+
+func (o Options) classOf(market *fit.Market, shape *model.Shape) *fit.Class {
+	if o.IgnorePreferences {
+		return market.Indifferent(shape)
+	}
+	return market.Strict(shape)
 }
 
 func (p *planner) waiting() int {

@@ -10,7 +10,9 @@ import (
 )
 
 // result names the pods behind the counts.
-func (p *planner) result() *Plan {
+func (p *planner) result() *Plan { return p.resultBy(newOrderWriter(p.fleet)) }
+
+func (p *planner) resultBy(orders *orderWriter) *Plan {
 	plan := &Plan{Existing: p.assignments()}
 
 	// Dearest first, within each pool.
@@ -18,7 +20,7 @@ func (p *planner) result() *Plan {
 		x, y := p.fleet.OfferOf(a), p.fleet.OfferOf(b)
 		return cmp.Or(cmp.Compare(x.Pool.Name, y.Pool.Name), cmp.Compare(y.Price, x.Price), cmp.Compare(a.Offer, b.Offer))
 	})
-	byShape, orders := p.cohortsByShape(), newOrderWriter(p.fleet)
+	byShape := p.cohortsByShape()
 	for _, node := range p.fleet.Nodes {
 		newNode := orders.write(node)
 		for _, load := range node.Loads {
@@ -31,10 +33,7 @@ func (p *planner) result() *Plan {
 		if len(c.pods) == 0 {
 			continue
 		}
-		reason := fit.Reason{Rule: fit.RuleUnsupported, Detail: c.shape.Unsupported}
-		if reason.Detail == "" {
-			reason = c.required.Explain(p.fleet.Headroom)
-		}
+		reason := c.reason(p.fleet.Headroom)
 		for _, pod := range c.pods {
 			plan.Unschedulable = append(plan.Unschedulable, Refusal{pod, reason})
 		}
@@ -61,4 +60,11 @@ func (p *planner) assignments() []Assignment {
 		}
 	}
 	return assignments
+}
+
+func (c *cohort) reason(headroom fit.Headroom) fit.Reason {
+	if c.shape.Unsupported != "" {
+		return fit.Reason{Rule: fit.RuleUnsupported, Detail: c.shape.Unsupported}
+	}
+	return c.required.Explain(headroom)
 }

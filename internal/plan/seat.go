@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/pack"
@@ -20,11 +22,14 @@ func (p *planner) seatAll(number int) {
 	p.round = round{
 		number: number, items: map[*model.Pool][]*pack.Item{}, sent: map[*model.Pool]int{},
 		unspent: p.fleet.Headroom.Clone(), load: map[*fit.Cell]int64{}, followers: map[*fit.Group]int{},
-		leeways: map[*fit.Offer]leeway{},
+		leeways: map[*fit.Offer]leeway{}, deferred: map[*cohort]bool{}, reachable: map[fit.Domain]int{},
 	}
 	for _, c := range p.cohorts {
 		for _, group := range c.class.Follows() {
 			p.followers[group] += c.waiting
+		}
+		for _, domain := range c.class.DomainsToFollowInto() {
+			p.reachable[domain] += min(c.waiting, 1)
 		}
 	}
 	// Under a limit, a pod gives up its preferences before one of lower priority is served.
@@ -41,11 +46,12 @@ func (p *planner) seatAmong(cohorts []*cohort) {
 		sweep(cohorts, p.seatCohort)
 		relaxed = false
 		for _, c := range cohorts {
-			if c.waiting == 0 {
+			if c.waiting == 0 || p.deferred[c] {
 				continue
 			}
 			if next := c.class.Relaxed(); next != nil {
 				c.class, relaxed = next, true
+				p.trial.keepPreferences(c)
 			} else if len(c.holds) > 0 {
 				c.releaseHolds()
 				relaxed = true
@@ -56,8 +62,17 @@ func (p *planner) seatAmong(cohorts []*cohort) {
 
 // seatCohort tries the ways of seating a cohort's pods, cheapest first.
 func (p *planner) seatCohort(c *cohort) {
+	if p.deferred[c] {
+		return
+	}
 	hosts := c.hostsWithRoom()
-	choices := p.choicesFor(c.class)
+	var choices []choice
+	if p.trial == nil || p.trial.mayLaunch {
+		choices = p.choicesFor(c.class)
+	}
+	if p.trial != nil && p.trial.before != nil {
+		slices.SortStableFunc(hosts, p.trial.before)
+	}
 	for c.waiting > 0 && (p.seatOnHold(c) || p.seatOnHost(c, &hosts) || p.seatOnNewNodes(c, choices)) {
 	}
 }

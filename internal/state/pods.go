@@ -95,7 +95,7 @@ func (t *podTable) waiting(now time.Time) []*model.Pod {
 // same is true of most updates, which touch only a pod's status.
 func same(a, b *model.Pod) bool {
 	return a.UID == b.UID && a.Shape.ID == b.Shape.ID && a.DaemonSet == b.DaemonSet && a.Terminating == b.Terminating &&
-		a.Movable == b.Movable && a.Passable == b.Passable
+		a.Movable == b.Movable && a.Passable == b.Passable && a.Workload == b.Workload && a.Cost == b.Cost
 }
 
 // AssumePass records that a pending pod has been given a pass, before the watch shows it.

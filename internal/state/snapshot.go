@@ -93,6 +93,7 @@ func (c *Cluster) Snapshot(catalogs Catalogs) View {
 	}
 	view.Nodes = c.nodeRecords(catalogs)
 	view.Pending = append(c.pods.waiting(c.clock.Now()), ingest.Displaced(view.Nodes, slices.Collect(maps.Values(c.budgets)))...)
+	view.Moving = ingest.Moving(view.Nodes)
 	return view
 }
 

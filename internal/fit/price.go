@@ -1,0 +1,33 @@
+package fit
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Prices returns what each node's offering costs now, or else what it cost at its launch. It leaves out a node whose price is not known.
+func Prices(snapshot *model.Snapshot) map[*model.Node]model.Price {
+	types := map[[2]string]*model.InstanceType{}
+	for _, pool := range snapshot.Pools {
+		for _, t := range pool.InstanceTypes {
+			types[[2]string{pool.Name, t.Name}] = t
+		}
+	}
+	prices := map[*model.Node]model.Price{}
+	for _, node := range snapshot.Nodes {
+		if node.Price > 0 {
+			prices[node] = node.Price
+		}
+		t := types[[2]string{node.Pool, node.Labels[corev1.LabelInstanceTypeStable]}]
+		for i := 0; t != nil && i < len(t.Offerings); i++ {
+			o := &t.Offerings[i]
+			if o.Zone == node.Labels[corev1.LabelTopologyZone] && o.CapacityType == node.Labels[karpv1.LabelCapacityType] && agree(o.Labels, node.Labels) {
+				prices[node] = o.Price
+				break
+			}
+		}
+	}
+	return prices
+}
