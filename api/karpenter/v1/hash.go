@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // HashVersion names the recipe that NodePool.Hash follows.
@@ -78,7 +80,6 @@ func (r record) withMap(name string, entries map[string]string) record {
 	return r
 }
 
-// withTaints leaves out timeAdded, which does not change what a taint does.
 func (r record) withTaints(name string, taints []corev1.Taint) record {
 	if taints == nil {
 		return r
@@ -88,9 +89,23 @@ func (r record) withTaints(name string, taints []corev1.Taint) record {
 		sum ^= uint64(newRecord("Taint").
 			withString("Key", taint.Key).
 			withString("Value", taint.Value).
-			withString("Effect", string(taint.Effect)))
+			withString("Effect", string(taint.Effect)).
+			withTime("TimeAdded", taint.TimeAdded))
 	}
 	r.add(name, sum)
+	return r
+}
+
+// withTime reads the time as Karpenter does in a container: in a local zone with no offset,
+// which is encoded differently from UTC itself. This process's own zone plays no part.
+func (r record) withTime(name string, value *metav1.Time) record {
+	if value == nil {
+		return r
+	}
+	encoded, _ := value.In(time.FixedZone("", 0)).MarshalBinary() // fails only on an odd offset
+	moment := newRecord("Time")
+	moment.add("Time", hashBytes(encoded))
+	r.add(name, uint64(moment))
 	return r
 }
 

@@ -49,6 +49,10 @@ func TestHashChangesOnlyWithWhatDrifts(t *testing.T) {
 		{`template: {spec: {taints: [{key: a}, {key: b}]}}`, `template: {spec: {taints: [{key: b}, {key: a}]}}`},
 		{`template: {spec: {taints: [{key: a}, {key: b, value: c}]}}`},
 		{`template: {spec: {taints: [{key: a}, {key: b, effect: NoExecute}]}}`},
+		{
+			`template: {spec: {taints: [{key: a}, {key: b, timeAdded: "2026-01-02T03:04:05Z"}]}}`,
+			`template: {spec: {taints: [{key: a}, {key: b, timeAdded: "2026-01-02T05:04:05+02:00"}]}}`,
+		},
 		{`template: {spec: {startupTaints: [{key: a}, {key: b}]}}`},
 	}
 	seen := map[string]string{}
