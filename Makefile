@@ -1,6 +1,6 @@
 # Needs only Go and make. What else a target needs, it installs in your cache directory.
 
-.PHONY: build control-plane demo test soak bench generate lint help
+.PHONY: build control-plane demo test soak bench bench-e2e generate lint help
 
 build: ## Build bin/tenon
 	go build -o bin/tenon ./cmd/tenon
@@ -21,6 +21,9 @@ soak: control-plane ## Run 10,000 simulations, and put 5,000 plans to kube-sched
 
 bench: ## Time the planner beside Karpenter's; BENCH_ARGS='-h' lists the options
 	cd bench && go run ./cmd/planner $(BENCH_ARGS)
+
+bench-e2e: control-plane ## Run Tenon and Karpenter in turn on the sandbox; takes about an hour
+	cd bench && go run ./cmd/e2e $(BENCH_ARGS)
 
 generate: ## Regenerate the CRDs and deep-copy functions
 	go generate ./...

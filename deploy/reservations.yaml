@@ -1,5 +1,6 @@
-# The right to add a reservation's toleration to a pending pod, and a policy that confines it to exactly that.
-# Without this file, run Tenon with --reservations=false.
+# The right to patch pods, and a policy that confines it to two edits: adding a reservation's toleration to a pending
+# pod, and releasing a pod from its ReplicaSet or giving it back. Without this file, run Tenon with
+# --reservations=false, and do not use tenon.sh/surge.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -16,10 +17,25 @@ spec:
     - {name: before, expression: 'oldObject.spec.?tolerations.orValue([])'}
     - {name: after, expression: 'object.spec.?tolerations.orValue([])'}
     - {name: added, expression: 'variables.after[size(variables.before)]'}
+    - {name: labelsBefore, expression: 'oldObject.metadata.?labels.orValue({})'}
+    - {name: labelsAfter, expression: 'object.metadata.?labels.orValue({})'}
+    - {name: notesBefore, expression: 'oldObject.metadata.?annotations.orValue({})'}
+    - {name: notesAfter, expression: 'object.metadata.?annotations.orValue({})'}
+    - {name: hashBefore, expression: "variables.labelsBefore[?'pod-template-hash'].orValue('')"}
+    - {name: hashAfter, expression: "variables.labelsAfter[?'pod-template-hash'].orValue('')"}
+    - {name: noteBefore, expression: "variables.notesBefore[?'tenon.sh/surged'].orValue('')"}
+    - {name: noteAfter, expression: "variables.notesAfter[?'tenon.sh/surged'].orValue('')"}
+    # The hash moves between the label and the annotation, and never takes another value.
+    - name: surge
+      expression: >-
+        variables.before == variables.after && (
+        variables.hashBefore != '' && variables.hashAfter == '' && variables.noteAfter.endsWith('/' + variables.hashBefore) ||
+        variables.hashBefore == '' && variables.hashAfter != '' && variables.noteAfter == '' && variables.noteBefore.endsWith('/' + variables.hashAfter))
   validations:
-    - expression: oldObject.spec.?nodeName.orValue('') == ''
+    - expression: variables.surge || oldObject.spec.?nodeName.orValue('') == ''
       message: Tenon may not change a pod that has a node
     - expression: >-
+        variables.surge ||
         size(variables.after) == size(variables.before) + 1 &&
         variables.before.all(t, t in variables.after)
       message: Tenon may only append one toleration to a pod
@@ -36,8 +52,11 @@ spec:
         dyn(oldObject.spec).all(field, field in dyn(object.spec))
       message: Tenon may not change anything in a pod's spec but its tolerations
     - expression: >-
-        ['labels', 'annotations', 'finalizers', 'ownerReferences', 'generateName'].all(field,
-          dyn(object.metadata)[?field] == dyn(oldObject.metadata)[?field])
+        ['finalizers', 'ownerReferences', 'generateName'].all(field, dyn(object.metadata)[?field] == dyn(oldObject.metadata)[?field]) &&
+        [variables.labelsBefore, variables.labelsAfter].all(labels, labels.all(key,
+          variables.surge && key == 'pod-template-hash' || variables.labelsBefore[?key] == variables.labelsAfter[?key])) &&
+        [variables.notesBefore, variables.notesAfter].all(notes, notes.all(key,
+          variables.surge && key == 'tenon.sh/surged' || variables.notesBefore[?key] == variables.notesAfter[?key]))
       message: Tenon may not change a pod's metadata
 ---
 apiVersion: admissionregistration.k8s.io/v1

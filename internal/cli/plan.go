@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tenon.sh/tenon/internal/operator"
 	"tenon.sh/tenon/internal/plan"
 )
 
@@ -19,6 +20,7 @@ type planFlags struct {
 	catalog string
 	output  string
 	planner plan.Options
+	gates   operator.Gates
 }
 
 func newPlanCommand() *cobra.Command {
@@ -28,7 +30,8 @@ func newPlanCommand() *cobra.Command {
 		Short: "Show the nodes that Tenon would launch for the pods in some files",
 		Long: `Show the nodes that Tenon would launch for the pods in some files, and their cost.
 It needs no cluster. The files hold NodePools, node classes and workloads, and may
-be a dump with a cluster's Nodes, NodeClaims and Pods.
+be a dump with a cluster's Nodes, NodeClaims and Pods. The plan then also shows
+the nodes that consolidation would remove in the end, whatever the timers and budgets.
 
 The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad input.`,
 		Example: `  tenon plan -f nodepool.yaml -f app/
@@ -44,6 +47,7 @@ The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad in
 	flags.StringVar(&o.catalog, "catalog", "", "take instance types and prices from this `file`")
 	flags.StringVarP(&o.output, "output", "o", "table", "the `format` to print: table or json")
 	declarePlannerFlags(flags, &o.planner)
+	flags.Var(&o.gates, "feature-gates", "as for tenon run")
 	cobra.CheckErr(errors.Join(
 		cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("min-values-policy", cobra.FixedCompletions([]string{"Strict", "BestEffort"}, cobra.ShellCompDirectiveNoFileComp)),
@@ -64,7 +68,7 @@ func (o planFlags) validate() error {
 
 // planOutcome is a plan with its notes, or what was wrong with the input.
 type planOutcome struct {
-	plan  *plan.Plan
+	plan  *plan.Outlook
 	notes []string
 	err   error
 }
@@ -114,6 +118,6 @@ func (o planFlags) compute(stdin io.Reader) planOutcome {
 	if len(snapshot.Pending) == 0 {
 		cluster.noteScaledToZero()
 	}
-	result := plan.Provision(snapshot, o.planner)
-	return planOutcome{plan: result, notes: append(cluster.notes, priceNotes(result)...)}
+	result := cluster.atRest(snapshot, o.gates.SpotToSpotConsolidation, o.planner)
+	return planOutcome{plan: result, notes: append(cluster.notes, priceNotes(result.Plan)...)}
 }

@@ -9,9 +9,17 @@ import (
 
 // planJSON is the output of "tenon plan -o json". Scripts rely on its names, and on lists never being null.
 type planJSON struct {
-	NewNodes      []newNodeJSON `json:"newNodes"`
-	HourlyCost    float64       `json:"hourlyCost"`
-	Unschedulable []refusalJSON `json:"unschedulable"`
+	NewNodes        []newNodeJSON `json:"newNodes"`
+	HourlyCost      float64       `json:"hourlyCost"`
+	Unschedulable   []refusalJSON `json:"unschedulable"`
+	RemoveNodes     []removalJSON `json:"removeNodes"`
+	HourlyCostAfter float64       `json:"hourlyCostAfter"`
+}
+
+type removalJSON struct {
+	Name        string  `json:"name"`
+	Reason      string  `json:"reason"`
+	HourlyPrice float64 `json:"hourlyPrice"`
 }
 
 type newNodeJSON struct {
@@ -31,11 +39,16 @@ type refusalJSON struct {
 	Rule     string `json:"rule"`
 }
 
-func writePlanJSON(w io.Writer, p *plan.Plan) error {
+func writePlanJSON(w io.Writer, p *plan.Outlook) error {
 	out := planJSON{
-		NewNodes:      make([]newNodeJSON, len(p.NewNodes)),
-		HourlyCost:    p.HourlyCost().Dollars(),
-		Unschedulable: make([]refusalJSON, len(p.Unschedulable)),
+		NewNodes:        make([]newNodeJSON, len(p.NewNodes)),
+		HourlyCost:      p.HourlyCost().Dollars(),
+		Unschedulable:   make([]refusalJSON, len(p.Unschedulable)),
+		RemoveNodes:     make([]removalJSON, len(p.Removed)),
+		HourlyCostAfter: p.CostAfter.Dollars(),
+	}
+	for i, removal := range p.Removed {
+		out.RemoveNodes[i] = removalJSON{removal.Node.Name, string(removal.Reason), removal.Price.Dollars()}
 	}
 	for i, node := range p.NewNodes {
 		pods := make([]string, len(node.Pods))

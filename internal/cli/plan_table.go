@@ -75,7 +75,7 @@ func planRows(nodes []plan.NewNode) []*planRow {
 	return rows
 }
 
-func writePlanTable(w io.Writer, p *plan.Plan) error {
+func writePlanTable(w io.Writer, p *plan.Outlook) error {
 	var out bytes.Buffer
 	switch {
 	case len(p.NewNodes) > 0:
@@ -93,6 +93,9 @@ func writePlanTable(w io.Writer, p *plan.Plan) error {
 			pods += len(assignment.Pods)
 		}
 		fmt.Fprintf(&out, "There is room for %s on %s.\n", countOf(pods, "pod"), countOf(len(p.Existing), "existing node"))
+	}
+	if err := writeRemovals(&out, p); err != nil {
+		return err
 	}
 	writeRefusals(&out, p.Unschedulable)
 	_, err := out.WriteTo(w)
@@ -118,6 +121,24 @@ func writeNewNodes(out *bytes.Buffer, nodes []plan.NewNode) error {
 	}
 	fmt.Fprintf(out, "\n%s for %s: $%.4f an hour, about $%.2f a month.\n",
 		countOf(total.nodes, "new node"), countOf(total.pods, "pod"), total.cost.Dollars(), total.cost.Dollars()*hoursPerMonth)
+	return nil
+}
+
+func writeRemovals(out *bytes.Buffer, p *plan.Outlook) error {
+	if len(p.Removed) > 0 {
+		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "\nREMOVE\tINSTANCE TYPE\tREASON\t$/HOUR")
+		for _, removal := range p.Removed {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%.4f\n", removal.Node.Name, removal.Node.Labels[corev1.LabelInstanceTypeStable], removal.Reason, removal.Price.Dollars())
+		}
+		if err := table.Flush(); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "\nConsolidation removes %s, with %s.\n", countOf(len(p.Removed), "node"), countOf(p.Evictions, "eviction"))
+	}
+	if p.CostBefore > 0 {
+		fmt.Fprintf(out, "The cluster costs $%.4f an hour now, and $%.4f at rest.\n", p.CostBefore.Dollars(), p.CostAfter.Dollars())
+	}
 	return nil
 }
 

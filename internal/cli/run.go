@@ -41,7 +41,8 @@ func newRunCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run --cloud CLOUD",
 		Short: "Autoscale a cluster",
-		Long: `Run the controller: launch nodes for pending pods, bring them in, and remove them when they are empty.
+		Long: `Run the controller: launch nodes for pending pods, bring them in, and replace or remove them
+when they are empty, drifted or dearer than need be.
 
 Each flag but --kubeconfig and --context can also be set by its name in upper case
 with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
@@ -93,6 +94,9 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.BoolVar(&policy.Reservations, "reservations", true, "keep new nodes for the pods that were planned there, with a taint and tolerations")
 	set.DurationVar(&policy.ReservationTimeout, "reservation-timeout", lifecycle.DefaultReservationTimeout, "lift a reservation at the latest this long after its node registered")
 	set.BoolVar(&policy.RequireUnregisteredTaint, "require-unregistered-taint", false, "refuse and replace a Node that joins without karpenter.sh/unregistered:NoExecute")
+	set.Var(&policy.Brakes.Mode, "disruption", "which nodes may be removed by choice: off, empty or all")
+	set.IntVar(&policy.Brakes.EvictionsPerMinute, "max-evictions-per-minute", 0, "cap on the evictions from nodes that leave by choice; 0 for none")
+	set.Var(&policy.Gates, "feature-gates", "Name=true or Name=false, separated by commas")
 	policy.DevicePlugin.Mode = plugincontroller.Off
 	set.Var(&policy.DevicePlugin.Mode, "nvidia-device-plugin", "off, tolerate (add the GPU pools' taints to the installed plugin) or manage (install it)")
 	set.StringVar(&policy.DevicePlugin.Image, "nvidia-device-plugin-image", deviceplugin.DefaultImage, "image of the plugin under --nvidia-device-plugin=manage")

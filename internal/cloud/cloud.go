@@ -65,3 +65,17 @@ func Serves(provider Provider, class karpv1.NodeClassReference) bool {
 	}
 	return false
 }
+
+// Drifter is a Provider whose instances can fall behind their node class.
+type Drifter interface {
+	// Drift returns the reason why a launched claim's instance is not what its class would launch now, or "".
+	Drift(ctx context.Context, claim *karpv1.NodeClaim) (string, error)
+}
+
+// Drift asks the provider, if it is a Drifter.
+func Drift(ctx context.Context, provider Provider, claim *karpv1.NodeClaim) (string, error) {
+	if drifter, ok := provider.(Drifter); ok {
+		return drifter.Drift(ctx, claim)
+	}
+	return "", nil
+}

@@ -17,7 +17,7 @@ const Unbounded = math.MaxInt32
 type Dimensions []corev1.ResourceName
 
 func dimensionsOf(shapes []*model.Shape) Dimensions {
-	asked := map[corev1.ResourceName]bool{}
+	asked := map[corev1.ResourceName]bool{corev1.ResourcePods: true} // A market with no pods has a dimension too.
 	for _, shape := range shapes {
 		for name, amount := range shape.Requests {
 			if amount > 0 {

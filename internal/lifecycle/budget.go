@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // A static image has no zone files.
 
 	"github.com/robfig/cron/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -46,7 +47,26 @@ type Allowance struct {
 	Left int
 }
 
-// AllowedDisruptions applies a pool's budgets. If any of them cannot be read,
+// PoolAllowance is AllowedDisruptions for a pool's own budgets and time zone.
+func PoolAllowance(pool *karpv1.NodePool, reason karpv1.DisruptionReason, census PoolCensus, now time.Time) (Allowance, error) {
+	local, err := PoolTime(pool, now)
+	if err != nil {
+		return Allowance{}, err
+	}
+	return AllowedDisruptions(pool.Spec.Disruption.Budgets, reason, census, local)
+}
+
+// PoolTime returns a time in the zone of a pool's schedules.
+func PoolTime(pool *karpv1.NodePool, now time.Time) (time.Time, error) {
+	name := pool.Annotations[AnnotationTimeZone]
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return now, fmt.Errorf(`annotation %s is %q; write a time zone such as "Europe/Berlin"`, AnnotationTimeZone, name)
+	}
+	return now.In(zone), nil
+}
+
+// AllowedDisruptions applies budgets whose schedules are in now's time zone. If any of them cannot be read,
 // whatever its reasons, nothing is allowed and the error names it.
 func AllowedDisruptions(budgets []karpv1.Budget, reason karpv1.DisruptionReason, census PoolCensus, now time.Time) (Allowance, error) {
 	limit := math.MaxInt
@@ -88,8 +108,11 @@ func budgetActive(budget karpv1.Budget, now time.Time) (bool, error) {
 	if !ok {
 		return false, fmt.Errorf(`duration is %q; write hours and minutes, such as "1h30m"`, budget.Duration)
 	}
+	if spec, ok := schedule.(*cron.SpecSchedule); ok {
+		spec.Location = now.Location()
+	}
 	// Next is zero for a date that never comes, such as 30 February.
-	hit := schedule.Next(now.UTC().Add(-length))
+	hit := schedule.Next(now.Add(-length))
 	return !hit.IsZero() && !hit.After(now), nil
 }
 

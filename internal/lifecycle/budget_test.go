@@ -43,7 +43,9 @@ func TestAllowedDisruptions(t *testing.T) {
 	} {
 		// Schedules are in UTC, whatever the zone of the machine.
 		now := noon(0).In(time.FixedZone("far", 9*3600))
-		got, err := AllowedDisruptions(tc.budgets, karpv1.DisruptionReasonEmpty, PoolCensus{Nodes: 21, Unavailable: 1}, now)
+		pool := &karpv1.NodePool{}
+		pool.Spec.Disruption.Budgets = tc.budgets
+		got, err := PoolAllowance(pool, karpv1.DisruptionReasonEmpty, PoolCensus{Nodes: 21, Unavailable: 1}, now)
 		if got.Left != tc.left || (err != nil) != (tc.wantErr != "") || err != nil && !strings.Contains(err.Error(), tc.wantErr) {
 			t.Errorf("%s: got %d, %v; want %d, %q", tc.name, got.Left, err, tc.left, tc.wantErr)
 		}

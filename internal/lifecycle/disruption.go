@@ -79,7 +79,7 @@ func nextRecordedStep(claim *karpv1.NodeClaim, node *corev1.Node, now time.Time)
 		return drop("its record cannot be read by this version of Tenon")
 	case node == nil:
 		return drop("its Node is gone")
-	case !now.Before(record.Deadline):
+	case record.Move == nil && !now.Before(record.Deadline):
 		return drop("it was not finished by its deadline")
 	case record.Phase == DisruptionTainted && !taint.IsMarkedLeaving(node.Spec.Taints):
 		return drop("something else removed the taint")
@@ -91,6 +91,7 @@ func nextRecordedStep(claim *karpv1.NodeClaim, node *corev1.Node, now time.Time)
 		step.Action = DisruptionNoteTainted
 	case now.Before(settled):
 		step.Wake = Earliest(settled, record.Deadline)
+	case record.Move != nil: // Move.NextStep takes it from here.
 	default:
 		step.Action = DisruptionCommit
 	}

@@ -7,11 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
 )
 
 // AnnotationDisruption holds a DisruptionRecord, as JSON, on the claim of a
 // node that was chosen for removal.
-const AnnotationDisruption = "tenon.sh/disruption"
+const AnnotationDisruption = model.AnnotationDisruption
 
 // disruptionRecordVersion changes only when an older Tenon would misread a
 // record. A record of another version is rolled back.
@@ -49,6 +50,8 @@ type DisruptionRecord struct {
 	TaintedAt time.Time `json:"taintedAt,omitzero"`
 	// Deadline is when the disruption is rolled back if it has not been committed.
 	Deadline time.Time `json:"deadline"`
+	// Move is set if the node's pods are to run elsewhere, for the reasons Drifted and Underutilized.
+	Move *MoveRecord `json:"move,omitempty"`
 }
 
 // NewDisruptionRecord returns the record of a choice made now.
@@ -72,6 +75,9 @@ func DisruptionRecordOf(claim *karpv1.NodeClaim) (record DisruptionRecord, ok bo
 		return DisruptionRecord{}, false
 	}
 	knownReason := record.Reason == karpv1.DisruptionReasonEmpty || record.Reason == DisruptionReasonStuck || record.Reason == DisruptionReasonStuckEmpty
+	if record.Move != nil {
+		knownReason = record.Move.Lead != "" && (record.Reason == karpv1.DisruptionReasonDrifted || record.Reason == karpv1.DisruptionReasonUnderutilized)
+	}
 	knownPhase := record.Phase == DisruptionChosen || record.Phase == DisruptionTainted && !record.TaintedAt.IsZero()
 	return record, record.Version == disruptionRecordVersion && knownReason && knownPhase
 }

@@ -35,7 +35,7 @@ func NextDrainStep(pods []corev1.Pod, deadline, now time.Time) DrainStep {
 	for i := range pods {
 		switch pod := &pods[i]; {
 		case podFinished(pod) || podStatic(pod) || podStuck(pod, now):
-		case !podStays(pod):
+		case !podStays(pod) || podDrainsLast(pod):
 			step.Remaining = append(step.Remaining, pod)
 		case podLive(pod):
 			step.Tolerating = append(step.Tolerating, pod)
@@ -80,6 +80,9 @@ func (s *DrainStep) awaitStop(pod *corev1.Pod, deadline, now time.Time) {
 
 // drainGroup ranks pods so that those which serve others leave after them.
 func drainGroup(pod *corev1.Pod) (group int) {
+	if podStays(pod) {
+		return 4
+	}
 	if podOfDaemonSet(pod) {
 		group++
 	}

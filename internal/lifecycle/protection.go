@@ -41,18 +41,32 @@ func ProtectionOf(pod *corev1.Pod, now time.Time) Protection {
 	return Protection{Active: now.Before(until), Until: until}
 }
 
+// Blocker is what keeps a node from being removed by choice. The zero value is nothing.
+type Blocker struct {
+	Why string
+	// Passing marks a PDB that is used up just now.
+	Passing bool
+}
+
 // DisruptionBlocker says what keeps a node from being removed by choice, or
 // returns "" if nothing does.
 func DisruptionBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisruptionBudget, now time.Time) string {
+	return FindBlocker(node, pods, pdbs, func(*corev1.Pod) bool { return false }, now).Why
+}
+
+// FindBlocker is DisruptionBlocker for a move, in which some pods surge. Those bring their own allowance under a PDB.
+func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisruptionBudget, surges func(*corev1.Pod) bool, now time.Time) Blocker {
+	blocked := func(format string, args ...any) Blocker { return Blocker{Why: fmt.Sprintf(format, args...)} }
 	if node.Annotations[karpv1.AnnotationDoNotDisrupt] == "true" {
-		return "the node is annotated " + karpv1.AnnotationDoNotDisrupt
+		return blocked("the node is annotated %s", karpv1.AnnotationDoNotDisrupt)
 	}
+	var passing Blocker
 	// Pods that stay are not evicted one by one, so no PDB paces them: they all stop at once.
 	stopping := map[*policyv1.PodDisruptionBudget]int32{}
 	for i := range pods {
 		pod := &pods[i]
 		if ProtectionOf(pod, now).Active {
-			return fmt.Sprintf("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt)
+			return blocked("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt)
 		}
 		// A node agent that is never evicted has no work left once its node is gone.
 		if !podLive(pod) || podStatic(pod) || podStays(pod) && podOfDaemonSet(pod) {
@@ -60,7 +74,7 @@ func DisruptionBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.Pod
 		}
 		covering := pdbsOf(pod, pdbs)
 		if len(covering) > 1 && !podStays(pod) {
-			return fmt.Sprintf("pod %s cannot be evicted, because PDBs %s and %s both cover it",
+			return blocked("pod %s cannot be evicted, because PDBs %s and %s both cover it",
 				podKey(pod), covering[0].Name, covering[1].Name)
 		}
 		for _, pdb := range covering {
@@ -69,18 +83,21 @@ func DisruptionBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.Pod
 				continue
 			}
 			if pdb.Status.DisruptionsAllowed <= 0 {
-				return fmt.Sprintf("PDB %s/%s allows no disruption of pod %s", pdb.Namespace, pdb.Name, pod.Name)
+				if passing.Why == "" && !surges(pod) {
+					passing = Blocker{fmt.Sprintf("PDB %s/%s allows no disruption of pod %s", pdb.Namespace, pdb.Name, pod.Name), true}
+				}
+				continue
 			}
 			if podStays(pod) {
 				stopping[pdb]++
 			}
 			if stopping[pdb] > pdb.Status.DisruptionsAllowed {
-				return fmt.Sprintf("pods that tolerate %s would stop together and break PDB %s/%s",
+				return blocked("pods that tolerate %s would stop together and break PDB %s/%s",
 					karpv1.TaintKeyDisrupted, pdb.Namespace, pdb.Name)
 			}
 		}
 	}
-	return ""
+	return passing
 }
 
 func pdbsOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (covering []*policyv1.PodDisruptionBudget) {

@@ -2,7 +2,10 @@ package lifecycle
 
 import (
 	"cmp"
+	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
@@ -19,6 +22,19 @@ const (
 // WantsReservation reports whether a claim's node is to carry the reservation taint.
 func WantsReservation(claim *karpv1.NodeClaim) bool {
 	return claim.Annotations[model.AnnotationReserved] == "true" && claim.DeletionTimestamp == nil
+}
+
+// ReserveForMove keeps a running node for the pods that a move will send there.
+func ReserveForMove(claim *karpv1.NodeClaim, lead string, now time.Time) {
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, model.AnnotationReserved, "true")
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, model.AnnotationReservedFor, lead+" "+now.UTC().Format(time.RFC3339))
+}
+
+// ReservedFor returns what ReserveForMove noted, or zero values.
+func ReservedFor(claim *karpv1.NodeClaim) (lead string, since time.Time) {
+	lead, text, _ := strings.Cut(claim.Annotations[model.AnnotationReservedFor], " ")
+	since, _ = time.Parse(time.RFC3339, text)
+	return lead, since
 }
 
 // Reservation is how one reserved node stands.
@@ -53,7 +69,8 @@ func (r Reservation) NextLift(now time.Time) Lift {
 		return Lift{Now: true}
 	}
 	timeout := cmp.Or(r.Timeout, DefaultReservationTimeout)
-	deadline := conditions.Get(karpv1.ConditionRegistered).LastTransitionTime.Add(timeout)
+	_, since := ReservedFor(r.Claim)
+	deadline := cmp.Or(since, conditions.Get(karpv1.ConditionRegistered).LastTransitionTime.Time).Add(timeout)
 	lift := Lift{Wake: deadline, Early: "it has lasted " + timeout.String()}
 	if stall := min(reservationStall, timeout/5); conditions.IsTrue(karpv1.ConditionInitialized) && r.Progress.Add(stall).Before(deadline) {
 		lift = Lift{Wake: r.Progress.Add(stall), Early: "no planned pod has landed for " + stall.String()}

@@ -10,7 +10,7 @@ import (
 const (
 	// AnnotationDisruption holds the record, as JSON, of a claim whose node was chosen for removal.
 	AnnotationDisruption = "tenon.sh/disruption"
-	// AnnotationSurged is on a pod that has been released from its ReplicaSet, and holds its pod-template-hash.
+	// AnnotationSurged is on a pod that has been released from its ReplicaSet, and holds "deployment/pod-template-hash".
 	AnnotationSurged = "tenon.sh/surged"
 )
 

@@ -10,6 +10,8 @@ const (
 	AnnotationPlannedPods = "tenon.sh/planned-pods"
 	// AnnotationReserved is "true" on a claim for as long as its node is to carry the reservation taint.
 	AnnotationReserved = "tenon.sh/reserved"
+	// AnnotationReservedFor is on a claim that a move has reserved: the lead claim, a space, and the time in RFC 3339.
+	AnnotationReservedFor = "tenon.sh/reserved-for"
 )
 
 // LabelAliases maps older spellings of node labels to the present ones.

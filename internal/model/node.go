@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,4 +73,9 @@ func (n *Node) Label(key string) (string, bool) {
 // Workloads returns the pods that would have to move were the node removed.
 func (n *Node) Workloads() []*Pod {
 	return slices.DeleteFunc(slices.Clone(n.Pods), func(pod *Pod) bool { return !pod.Workload })
+}
+
+// CompareNodes orders nodes by their IDs.
+func CompareNodes(a, b *Node) int {
+	return cmp.Or(cmp.Compare(a.Claim, b.Claim), cmp.Compare(a.Name, b.Name))
 }

@@ -39,6 +39,8 @@ type Policy struct {
 	Reservations             bool
 	// ReservationTimeout is the longest that a registered node stays reserved. Zero means the default.
 	ReservationTimeout time.Duration
+	Brakes             lifecycle.Brakes
+	Gates              Gates
 	DevicePlugin       deviceplugin.Options
 }
 

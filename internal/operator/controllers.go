@@ -18,6 +18,7 @@ import (
 	"tenon.sh/tenon/internal/controller/nodeclaim"
 	"tenon.sh/tenon/internal/controller/nodepool"
 	"tenon.sh/tenon/internal/controller/provision"
+	"tenon.sh/tenon/internal/controller/repair"
 	"tenon.sh/tenon/internal/controller/reservation"
 	"tenon.sh/tenon/internal/controller/starvation"
 	"tenon.sh/tenon/internal/controller/termination"
@@ -51,6 +52,7 @@ type Controllers struct {
 	DevicePlugin *deviceplugin.Reconciler
 	Supply       *supply.Reconciler
 	Starvation   *starvation.Reconciler
+	Repair       *repair.Reconciler
 }
 
 // NewControllers wires the reconcilers together. Nothing runs yet.
@@ -82,10 +84,12 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		},
 		Disruption: &disruption.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("disruption"),
-			NeededClaims: provisioner.NeededClaims,
+			NeededClaims: provisioner.NeededClaims, Provisioner: provisioner,
+			Policy: disruption.Policy{Brakes: policy.Brakes, Plan: policy.Plan, SpotToSpot: policy.Gates.SpotToSpotConsolidation, Reservations: policy.Reservations},
 		},
 		Termination: &termination.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("termination"),
+			Brakes: policy.Brakes,
 		},
 		Garbage: &garbage.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("garbage"),
@@ -94,7 +98,10 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Recorder: d.Recorder, Log: logger("deviceplugin"),
 			Options: policy.DevicePlugin, Reservations: policy.Reservations,
 		},
-		Supply:     &supply.Reconciler{Client: d.Client, Provider: provider, Recorder: d.Recorder, Log: logger("supply")},
+		Supply: &supply.Reconciler{Client: d.Client, Provider: provider, Recorder: d.Recorder, Log: logger("supply")},
+		Repair: &repair.Reconciler{
+			Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("repair"), Enabled: policy.Gates.NodeRepair,
+		},
 		Starvation: &starvation.Reconciler{Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder},
 	}
 }
@@ -102,7 +109,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
 	for _, controller := range []interface {
 		SetupWithManager(context.Context, manager.Manager) error
-	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin, c.Supply, c.Starvation} {
+	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin, c.Supply, c.Starvation, c.Repair} {
 		if err := controller.SetupWithManager(ctx, mgr); err != nil {
 			return fmt.Errorf("starting %T: %w", controller, err)
 		}

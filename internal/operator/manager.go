@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,8 +31,10 @@ func newManager(cluster *rest.Config, log *slog.Logger) (manager.Manager, error)
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
-				&corev1.Pod{}:       {Transform: stripPod},
-				&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{sim.Namespace: {}}},
+				&corev1.Pod{}:         {Transform: stripPod},
+				&appsv1.Deployment{}:  {Transform: stripWorkload},
+				&appsv1.StatefulSet{}: {Transform: stripWorkload},
+				&corev1.ConfigMap{}:   {Namespaces: map[string]cache.Config{sim.Namespace: {}}},
 			},
 		},
 		Metrics: metricsserver.Options{BindAddress: "0"},
@@ -69,6 +72,18 @@ func checkCRDs(cluster *rest.Config) error {
 func stripPod(object any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
 		ingest.StripPod(pod)
+	}
+	return object, nil
+}
+
+// stripWorkload keeps only what says whether a workload surges or rolls out.
+func stripWorkload(object any) (any, error) {
+	switch o := object.(type) {
+	case *appsv1.Deployment:
+		o.ManagedFields, o.Spec.Template = nil, corev1.PodTemplateSpec{}
+		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+	case *appsv1.StatefulSet:
+		o.ManagedFields, o.Annotations, o.Spec.Template = nil, nil, corev1.PodTemplateSpec{}
 	}
 	return object, nil
 }

@@ -14,9 +14,9 @@ import (
 
 const (
 	underutilized = karpv1.DisruptionReasonUnderutilized
-	// efficient is the share of a group's waste that a trial must recover to be taken without a look at its halves.
+	// efficient is the share of a group's waste that a trial must recover to be taken even if its halves, each alone, seem to gain more.
 	efficient = 0.75
-	// secondHalfTolls is how many times its toll the better half of a group must add to the saving.
+	// secondHalfTolls is how many times its toll each half of a group must add to the saving of the other.
 	secondHalfTolls = 3
 	// spotChoice is how many cheaper types one spot node's replacement must have.
 	spotChoice = 15
@@ -96,16 +96,19 @@ func (d *disrupter) beatsHalves(whole *trial, first, second []*member) bool {
 	if whole.gain() == 0 {
 		return false
 	}
-	// The worse half's pods may fill the other half's spare room, which then need not move at all.
-	worse := d.tryToSave(first)
-	if worse.gain() > 0 && whole.saving-worse.saving < secondHalfTolls*(whole.toll-worse.toll) {
-		return false
+	// One half's pods may fill the other half's spare room, which then need not move at all.
+	var apart model.Price
+	for _, members := range [][]*member{first, second} {
+		half := d.tryToSave(members)
+		if apart += half.gain(); half.gain() > 0 && whole.saving-half.saving < secondHalfTolls*(whole.toll-half.toll) {
+			return false
+		}
 	}
 	var waste model.Price
 	for _, m := range whole.members {
 		waste += m.waste
 	}
-	return float64(whole.saving) >= efficient*float64(waste) || whole.gain() > worse.gain()+d.tryToSave(second).gain()
+	return float64(whole.saving) >= efficient*float64(waste) || whole.gain() > apart
 }
 
 // take accepts a trial that gains something and meets its pools' terms.

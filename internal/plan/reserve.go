@@ -19,7 +19,7 @@ func (p *Plan) NeedsReservations(snapshot *model.Snapshot) bool {
 		return false
 	}
 	shape := snapshot.Pending[0].Shape
-	if len(shape.Spreads)+len(shape.Affinity) > 0 || slices.ContainsFunc(snapshot.Pending, func(pod *model.Pod) bool { return pod.Shape.ID != shape.ID }) {
+	if dependsOnPlace(snapshot.Pending[0]) || slices.ContainsFunc(snapshot.Pending, func(pod *model.Pod) bool { return pod.Shape.ID != shape.ID }) {
 		return true
 	}
 	// Like pods can stand in for each other, but one too many on a node takes a DaemonSet's room.

@@ -21,9 +21,9 @@ type Outlook struct {
 	// Plan's new nodes include the replacements.
 	*Plan
 	Removed []Removal
-	// CostAfter is the hourly price of all nodes whose price is known.
-	CostAfter model.Price
-	Evictions int
+	// CostBefore and CostAfter are the hourly price of all nodes whose price is known.
+	CostBefore, CostAfter model.Price
+	Evictions             int
 }
 
 // Removal is a node that consolidation would remove.
@@ -33,25 +33,26 @@ type Removal struct {
 	Price  model.Price
 }
 
-// AtRest plans with no regard to timers and budgets. Of the removable nodes, the empty ones go;
-// the others may be repacked if their pool has terms.
+// AtRest plans with no regard to timers and budgets. Of the removable nodes, none of which is leaving,
+// the empty ones go; the others may be repacked if their pool has terms.
 func AtRest(snapshot *model.Snapshot, removable []*model.Node, pools map[string]PoolTerms, spotToSpot bool, options Options) *Outlook {
 	o := &Outlook{Plan: Provision(snapshot, options)}
 	f := &forecast{Outlook: o, now: *snapshot, prices: fit.Prices(snapshot), original: map[*model.Node]*model.Node{}}
 	f.now.Pending, f.now.Nodes = nil, nil
-	var optional []*model.Node
-	for _, node := range snapshot.Nodes {
-		if !node.Draining {
-			own := *node
-			f.now.Nodes, f.original[&own] = append(f.now.Nodes, &own), node
-			if slices.Contains(removable, node) {
-				optional = append(optional, &own)
-			}
+	copies := map[*model.Node]*model.Node{}
+	for _, node := range slices.SortedFunc(slices.Values(snapshot.Nodes), model.CompareNodes) {
+		if o.CostBefore += f.prices[node]; !node.Draining {
+			own := new(*node)
+			f.now.Nodes, f.original[own], copies[node] = append(f.now.Nodes, own), node, own
 		}
 	}
-	f.apply(o.Plan, func(node *model.Node) *model.Node {
-		return f.now.Nodes[slices.IndexFunc(f.now.Nodes, func(own *model.Node) bool { return f.original[own] == node })]
-	}, len(optional) > 0)
+	var optional []*model.Node
+	for _, node := range slices.SortedFunc(slices.Values(removable), model.CompareNodes) {
+		optional = append(optional, copies[node])
+	}
+	if len(optional) > 0 {
+		f.apply(o.Plan, func(node *model.Node) *model.Node { return copies[node] })
+	}
 
 	for _, node := range optional {
 		if evictionWeight(node) == 0 {
@@ -74,7 +75,7 @@ func AtRest(snapshot *model.Snapshot, removable []*model.Node, pools map[string]
 				f.remove(node, move.Reason)
 			}
 			o.NewNodes, o.Evictions = append(o.NewNodes, move.NewNodes...), o.Evictions+move.Evictions
-			f.apply(&move.Plan, func(node *model.Node) *model.Node { return node }, true)
+			f.apply(&move.Plan, func(node *model.Node) *model.Node { return node })
 		}
 		moved = len(moves) > 0
 	}
@@ -101,10 +102,7 @@ func (f *forecast) remove(node *model.Node, reason karpv1.DisruptionReason) {
 }
 
 // apply binds a plan's pods. Its new nodes stay closed, so that each keeps the pods that it is listed with.
-func (f *forecast) apply(plan *Plan, own func(*model.Node) *model.Node, needed bool) {
-	if !needed {
-		return
-	}
+func (f *forecast) apply(plan *Plan, own func(*model.Node) *model.Node) {
 	for _, assignment := range plan.Existing {
 		node := own(assignment.Node)
 		node.Pods = slices.Concat(node.Pods, assignment.Pods)

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,7 +64,7 @@ func TestANodeThatIsSmallerThanPredictedIsLaunchedOnce(t *testing.T) {
 	c.wantClaimsEver(3)
 }
 
-func TestEveryNodeRunsItsDaemonSetOrSaysWhyNot(t *testing.T) {
+func TestEveryNodeRunsItsDaemonSetOrIsReplaced(t *testing.T) {
 	c := newCluster(t)
 	pool := newTightPool()
 	delete(pool.Spec.Template.Metadata.Annotations, kubelet.NotReadyAnnotation)
@@ -72,6 +74,16 @@ func TestEveryNodeRunsItsDaemonSetOrSaysWhyNot(t *testing.T) {
 	c.waitForRunning("shipper", 8)
 	c.wantClaimsEver(8)
 
+	first := c.claims()[0]
 	c.create(newPlainDaemon("latecomer", "1"))
-	c.waitForEvent("DaemonSetPodStarved", c.nodes()[0].Name, "has no room (cpu) for the DaemonSet pod default/latecomer-")
+	c.waitForEvent("DaemonSetPodStarved", first.Status.NodeName, "has no room (cpu) for the DaemonSet pod default/latecomer-")
+	c.waitForGone(first)
+	c.eventually("every node to run the latecomer", func() error {
+		running := slices.DeleteFunc(c.pods("latecomer"), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+		if nodes := len(c.nodes()); len(running) != nodes {
+			return fmt.Errorf("it runs on %d of %d", len(running), nodes)
+		}
+		return nil
+	})
+	c.waitForRunning("web", 40)
 }

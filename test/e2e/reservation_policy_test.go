@@ -11,14 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func TestThePolicyConfinesTenonToAppendingAPass(t *testing.T) {
+func TestThePolicyConfinesTenonToAppendingAPassAndReleasingAPod(t *testing.T) {
 	c := newCluster(t)
 	config, err := clientcmd.BuildConfigFromFlags("", c.sandbox.TenonKubeconfig())
 	c.must(err)
 	asTenon, err := client.New(config, client.Options{})
 	c.must(err)
 	pending, bound := newPod("pending", "1"), newPod("bound", "1")
-	bound.Spec.NodeName = "somewhere"
+	bound.Spec.NodeName, bound.Labels["pod-template-hash"], bound.Annotations["owner"] = "somewhere", "abc", "me"
 	c.create(newNode("somewhere"), bound)
 	pending.Spec.NodeSelector = map[string]string{"no": "node"}
 	c.create(pending)
@@ -36,6 +36,23 @@ func TestThePolicyConfinesTenonToAppendingAPass(t *testing.T) {
 	})
 	if err := try(pending, pass); err != nil {
 		t.Errorf("a pass was refused: %v", err)
+	}
+	const unlabel = `{"op":"remove","path":"/metadata/labels/pod-template-hash"}`
+	const note = `{"op":"add","path":"/metadata/annotations/tenon.sh~1surged","value":"web/abc"}`
+	if err := try(bound, unlabel, note); err != nil {
+		t.Errorf("a release was refused: %v", err)
+	}
+	for name, operations := range map[string][]string{
+		"a release with no note": {unlabel},
+		"another hash":           {note, `{"op":"replace","path":"/metadata/labels/pod-template-hash","value":"other"}`},
+		"a release and a label":  {unlabel, note, `{"op":"remove","path":"/metadata/labels/app"}`},
+		"a release and a note":   {unlabel, note, `{"op":"remove","path":"/metadata/annotations/owner"}`},
+		"a release and an image": {unlabel, note, `{"op":"replace","path":"/spec/containers/0/image","value":"other"}`},
+		"a release and a pass":   {unlabel, note, pass},
+	} {
+		if err := try(bound, operations...); err == nil || !strings.Contains(err.Error(), "Tenon may") {
+			t.Errorf("%s: got %v, want the policy's refusal", name, err)
+		}
 	}
 	for name, operations := range map[string][]string{
 		"another toleration": {`{"op":"add","path":"/spec/tolerations/-","value":{"operator":"Exists"}}`},

@@ -1,13 +1,17 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +27,8 @@ type buggyClient struct {
 	client.Client
 	create func(*karpv1.NodeClaim)
 	patch  func(client.Object)
+	// deletes pods that it should evict.
+	deletes bool
 	// skip drops a write, and says that it worked.
 	skip func(verb string, object client.Object) bool
 }
@@ -49,6 +55,41 @@ func (b buggyClient) Delete(ctx context.Context, object client.Object, options .
 		return nil
 	}
 	return b.Client.Delete(ctx, object, options...)
+}
+
+func (b buggyClient) SubResource(name string) client.SubResourceClient {
+	if b.deletes {
+		return deleter{b.Client.SubResource(name), b.Client}
+	}
+	return b.Client.SubResource(name)
+}
+
+type deleter struct {
+	client.SubResourceClient
+	parent client.Client
+}
+
+func (d deleter) Create(ctx context.Context, pod, _ client.Object, _ ...client.SubResourceCreateOption) error {
+	return d.parent.Delete(ctx, pod)
+}
+
+// misreader changes what the API server tells Tenon.
+type misreader[T client.Object] struct {
+	client.Reader
+	bug func(T)
+}
+
+func (m misreader[T]) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	return errors.Join(m.Reader.List(ctx, list, options...), meta.EachListItem(list, func(object runtime.Object) error {
+		if typed, ok := object.(T); ok {
+			m.bug(typed)
+		}
+		return nil
+	}))
+}
+
+func inListsOf[T client.Object](bug func(T)) Options {
+	return Options{WrapReader: func(r client.Reader) client.Reader { return misreader[T]{r, bug} }}
 }
 
 func inClient(bug buggyClient) Options {
@@ -104,8 +145,19 @@ func TestEachInvariantCatchesABug(t *testing.T) {
 		TaintsBeforePods: inPatchesOf(func(node *corev1.Node) { node.Spec.Taints = withoutTaint(node.Spec.Taints, keyDedicated) }),
 		// A drain cordons.
 		CordonsUntouched: inPatchesOf(func(node *corev1.Node) { node.Spec.Unschedulable = taint.IsLeaving(node.Spec.Taints) }),
-		NoPanic:          inPatchesOf(func(node *corev1.Node) { _ = node.Spec.Taints[0] }),
-		FeasiblePodsRun:  inClient(buggyClient{skip: func(verb string, _ client.Object) bool { return verb == "create" }}),
+		// Stamping a pool widens its budget.
+		BudgetsHold:       inPatchesOf(func(pool *karpv1.NodePool) { pool.Spec.Disruption.Budgets[0].Nodes = "100%" }),
+		PDBsHold:          inClient(buggyClient{deletes: true}),
+		ProtectedPodsStay: inListsOf(func(pod *corev1.Pod) { pod.Annotations = nil }),
+		// A move commits as soon as it has launched.
+		ReplacementsFirst: inPatchesOf(func(claim *karpv1.NodeClaim) {
+			if record, ok := lifecycle.DisruptionRecordOf(claim); ok && len(cmp.Or(record.Move, &lifecycle.MoveRecord{}).Replacements) > 0 {
+				record.Move.Replacements, record.Move.Stage = nil, lifecycle.MoveCommitted
+				_ = record.WriteTo(claim)
+			}
+		}),
+		NoPanic:         inPatchesOf(func(node *corev1.Node) { _ = node.Spec.Taints[0] }),
+		FeasiblePodsRun: inClient(buggyClient{skip: func(verb string, _ client.Object) bool { return verb == "create" }}),
 		// A chosen node is rolled back for ever.
 		NoClaimLeft:     inPatchesOf(func(claim *karpv1.NodeClaim) { delete(claim.Annotations, lifecycle.AnnotationDisruption) }),
 		NoFinalizerLeft: inPatchesOf(func(claim *karpv1.NodeClaim) { claim.Finalizers = []string{karpv1.TerminationFinalizer} }),

@@ -177,6 +177,17 @@ func (s subresources) Patch(_ context.Context, object client.Object, patch clien
 	return s.parent.p.patch(object, patch, true)
 }
 
-func (s subresources) Create(ctx context.Context, pod, eviction client.Object, _ ...client.SubResourceCreateOption) error {
-	return s.parent.Delete(ctx, pod, &client.DeleteOptions{Preconditions: eviction.(*policyv1.Eviction).DeleteOptions.Preconditions})
+func (s subresources) Create(_ context.Context, pod, eviction client.Object, _ ...client.SubResourceCreateOption) error {
+	p := s.parent.p
+	return p.write(pod, func() (client.Object, error) {
+		stored, err := p.api.current(pod, eviction.(*policyv1.Eviction).DeleteOptions.Preconditions)
+		if err != nil {
+			return nil, err
+		}
+		if !evictable(p.api.store, stored.(*corev1.Pod)) {
+			return nil, apierrors.NewTooManyRequests("the eviction would break a PDB", 0)
+		}
+		p.api.remove(byTenon, stored, podGraceSeconds)
+		return nil, nil
+	})
 }

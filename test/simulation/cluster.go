@@ -28,7 +28,7 @@ type actor struct {
 
 func newCluster(s *simulation) *cluster {
 	c := &cluster{simulation: s}
-	for _, act := range []func(){c.keepReplicas, c.keepDaemons, c.schedule, c.runPods, c.taintByCondition, c.collectGarbage} {
+	for _, act := range []func(){c.keepReplicas, c.keepDaemons, c.schedule, c.runPods, c.taintByCondition, c.collectGarbage, c.countAllowances} {
 		c.actors = append(c.actors, &actor{act: act, slowest: pick(s.timeline, []time.Duration{50 * time.Millisecond, 500 * time.Millisecond, 3 * time.Second})})
 	}
 	return c
@@ -129,7 +129,7 @@ func (c *cluster) collectGarbage() {
 // meddle is one thing that a person does.
 func (c *cluster) meddle() {
 	nodes, pods, claims := c.nodes(), c.pods(), all[*karpv1.NodeClaim](c.api.store)
-	switch choice := c.random.IntN(8); {
+	switch choice := c.random.IntN(10); {
 	case choice < 2 && len(nodes) > 0:
 		edit(c.api, byPerson, pick(c.timeline, nodes), func(n *corev1.Node) { n.Spec.Unschedulable = !n.Spec.Unschedulable })
 	case choice == 2 && len(nodes) > 0:
@@ -141,6 +141,11 @@ func (c *cluster) meddle() {
 		if c.api.remove(byPerson, claim, 0); c.oneIn(3) {
 			edit(c.api, byPerson, claim, func(claim *karpv1.NodeClaim) { claim.Finalizers = nil })
 		}
+	case choice >= 8:
+		edit(c.api, byPerson, pick(c.timeline, c.scenario.pools), func(pool *karpv1.NodePool) {
+			pool.Spec.Template.Metadata.Annotations = map[string]string{"example.com/edition": c.suffix()}
+			pool.Generation++
+		})
 	default:
 		c.scale(pick(c.timeline, c.scenario.apps), c.random.Int32N(maxReplicas+1))
 	}

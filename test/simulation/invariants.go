@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -23,6 +24,10 @@ const (
 	LimitsHold          Invariant = "limits hold"
 	TaintsBeforePods    Invariant = "no pod binds before its node's taints are in place"
 	CordonsUntouched    Invariant = "no person's cordon is touched"
+	BudgetsHold         Invariant = "budgets hold"
+	PDBsHold            Invariant = "PDBs hold"
+	ProtectedPodsStay   Invariant = "no protected pod is evicted"
+	ReplacementsFirst   Invariant = "no voluntary drain starts before its replacements are ready"
 	NoPanic             Invariant = "nothing panics"
 )
 
@@ -41,10 +46,13 @@ type judge struct {
 	*simulation
 	// orders are by claim name. One is dropped once its node has opened, or is lost.
 	orders    map[string]needs
+	moves     moves
 	lastWrite time.Duration
 }
 
-func newJudge(s *simulation) *judge { return &judge{simulation: s, orders: map[string]needs{}} }
+func newJudge(s *simulation) *judge {
+	return &judge{simulation: s, orders: map[string]needs{}, moves: moves{awaited: map[string]map[string]bool{}}}
+}
 
 // needs are pods that want a node, by name.
 type needs map[string]*corev1.Pod
@@ -66,7 +74,9 @@ func leaving(view store, name string) bool {
 
 // noteOrder records what Tenon could see waiting when it first asked for a claim.
 func (j *judge) noteOrder(claim *karpv1.NodeClaim, waiting needs) {
-	if j.orders[claim.Name] == nil {
+	if claim.Annotations[lifecycle.AnnotationReplaces] != "" {
+		j.noteReplacement(claim)
+	} else if j.orders[claim.Name] == nil {
 		j.orders[claim.Name] = maps.Clone(waiting)
 	}
 }
@@ -77,10 +87,16 @@ func (j *judge) observe(c change) {
 		if c.before == nil {
 			j.checkNeed(after)
 			j.checkLimits()
+		} else {
+			j.checkDisruption(c.before.(*karpv1.NodeClaim), after, c.author)
 		}
 	case *corev1.Pod:
-		if before, _ := c.before.(*corev1.Pod); before != nil && before.Spec.NodeName != after.Spec.NodeName {
+		switch before, _ := c.before.(*corev1.Pod); {
+		case before == nil:
+		case before.Spec.NodeName != after.Spec.NodeName:
 			j.checkBinding(after)
+		case c.author == byTenon && before.DeletionTimestamp == nil && after.DeletionTimestamp != nil:
+			j.checkStop(before)
 		}
 	case *corev1.Node:
 		if before, _ := c.before.(*corev1.Node); c.author == byTenon && (before.Spec.Unschedulable != after.Spec.Unschedulable ||

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -77,7 +78,7 @@ func (p *process) route(c change) {
 	}
 	switch object := c.object().(type) {
 	case *karpv1.NodePool:
-		if p.loops.pool.add(object.Name); c.before != nil && c.before.GetGeneration() == object.Generation {
+		if p.loops.pool.add(object.Name); c.before != nil && c.before.GetGeneration() == object.Generation && maps.Equal(c.before.GetAnnotations(), object.Annotations) {
 			return
 		}
 		for _, claim := range all[*karpv1.NodeClaim](p.cache) {

@@ -61,12 +61,16 @@ func (p *process) dependencies() operator.Dependencies {
 	if wrap := p.options.WrapClient; wrap != nil {
 		cached = wrap(cached)
 	}
+	var live client.Reader = liveReader{p}
+	if wrap := p.options.WrapReader; wrap != nil {
+		live = wrap(live)
+	}
 	var machines cloud.Provider = provider{p}
 	if wrap := p.options.WrapProvider; wrap != nil {
 		machines = wrap(machines)
 	}
 	return operator.Dependencies{
-		Client: cached, Reader: liveReader{p}, Provider: machines, Clock: p.clock,
+		Client: cached, Reader: live, Provider: machines, Clock: p.clock,
 		Recorder: event.NewRecorder(tracedEvents{timeline: p.timeline}, p.clock), Log: slog.New(slog.DiscardHandler),
 	}
 }

@@ -6,7 +6,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
@@ -34,6 +36,7 @@ type scenario struct {
 	pools   []*karpv1.NodePool
 	apps    []*appsv1.ReplicaSet
 	daemons []*appsv1.DaemonSet
+	pdbs    []*policyv1.PodDisruptionBudget
 	// bareKubelets join with the unregistered taint alone, and leave the pool's taints and labels to Tenon.
 	bareKubelets bool
 }
@@ -56,6 +59,7 @@ func newScenario(t *timeline) scenario {
 	}
 	for i := range 1 + t.random.IntN(3) {
 		s.apps = append(s.apps, s.newApp(t, fmt.Sprint("app", i)))
+		s.guard(t, s.apps[i])
 	}
 	for i := range t.random.IntN(3) {
 		s.daemons = append(s.daemons, newDaemon(t, fmt.Sprint("daemon", i)))
@@ -83,9 +87,11 @@ func newType(t *timeline, cores int64, zones []string) *model.InstanceType {
 func newPool(t *timeline, name string) *karpv1.NodePool {
 	pool := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	pool.Spec.Disruption = karpv1.Disruption{
-		ConsolidationPolicy: karpv1.ConsolidationPolicyWhenEmpty,
-		ConsolidateAfter:    pick(t, []karpv1.Duration{"0s", "10s", "30s"}),
-		Budgets:             []karpv1.Budget{{Nodes: pick(t, []string{"10%", "100%"})}},
+		ConsolidationPolicy: pick(t, []karpv1.ConsolidationPolicy{
+			karpv1.ConsolidationPolicyWhenEmpty, karpv1.ConsolidationPolicyWhenEmptyOrUnderutilized, karpv1.ConsolidationPolicyBalanced,
+		}),
+		ConsolidateAfter: pick(t, []karpv1.Duration{"0s", "10s", "30s"}),
+		Budgets:          []karpv1.Budget{{Nodes: pick(t, []string{"1", "2", "100%"})}},
 	}
 	spec := &pool.Spec.Template.Spec
 	spec.NodeClassRef = karpv1.NodeClassReference{Group: kwokv1alpha1.Group, Kind: kwokv1alpha1.KindKWOKNodeClass, Name: className}
@@ -143,6 +149,18 @@ func (s *scenario) newApp(t *timeline, name string) *appsv1.ReplicaSet {
 	return app
 }
 
+// guard may protect an app's pods, or give them a PDB.
+func (s *scenario) guard(t *timeline, app *appsv1.ReplicaSet) {
+	switch t.random.IntN(6) {
+	case 0:
+		app.Spec.Template.Annotations = map[string]string{karpv1.AnnotationDoNotDisrupt: "true"}
+	case 1, 2:
+		s.pdbs = append(s.pdbs, &policyv1.PodDisruptionBudget{ObjectMeta: *app.ObjectMeta.DeepCopy(), Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(intstr.FromInt32(1 + t.random.Int32N(2))), Selector: &metav1.LabelSelector{MatchLabels: app.Spec.Template.Labels},
+		}})
+	}
+}
+
 func newDaemon(t *timeline, name string) *appsv1.DaemonSet {
 	daemon := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}}
 	daemon.Spec.Template = newTemplate(name, model.Resources{corev1.ResourceCPU: pick(t, []int64{100, 200})})
@@ -165,6 +183,9 @@ func (s *scenario) install(api *server) {
 	}
 	for _, daemon := range s.daemons {
 		api.create(byPerson, daemon)
+	}
+	for _, pdb := range s.pdbs {
+		api.create(byPerson, pdb)
 	}
 	for _, app := range s.apps {
 		api.create(byPerson, app)

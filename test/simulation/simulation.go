@@ -28,8 +28,9 @@ type Options struct {
 	Trace io.Writer
 	// Patience is how long after the last fault the cluster may take to come to rest. Zero means an hour.
 	Patience time.Duration
-	// WrapClient and WrapProvider, if set, come between Tenon and the world, to plant bugs.
+	// The wrappers, if set, come between Tenon and the world, to plant bugs.
 	WrapClient   func(client.Client) client.Client
+	WrapReader   func(client.Reader) client.Reader
 	WrapProvider func(cloud.Provider) cloud.Provider
 }
 
@@ -50,6 +51,8 @@ type Result struct {
 	Violation *Violation
 	// Struck counts each fault.
 	Struck map[Fault]int
+	// Moved counts the nodes that were consolidated or replaced.
+	Moved int
 }
 
 type simulation struct {
@@ -73,7 +76,7 @@ func Run(seed uint64, options Options) (result Result) {
 		if cause := recover(); cause != nil {
 			s.fail(NoPanic, "%v\n%s", cause, debug.Stack())
 		}
-		result = Result{Violation: s.violation, Struck: s.faults.struck}
+		result = Result{Violation: s.violation, Struck: s.faults.struck, Moved: s.judge.moves.committed}
 	}()
 	s.scenario, s.faults = newScenario(s.timeline), newFaults(s.timeline)
 	s.api, s.cloud, s.judge = newServer(s.timeline), &machines{simulation: s}, newJudge(s)
@@ -123,7 +126,9 @@ func (s *simulation) rest() {
 	lastDisorder, patience := &Violation{}, cmp.Or(s.options.Patience, defaultPatience)
 	for deadline := s.now + patience; s.violation == nil; s.pass(glance) {
 		if disorder := s.judge.disorder(); disorder != nil {
-			lastDisorder = disorder
+			if lastDisorder = disorder; s.oneIn(10) {
+				s.cluster.unblock()
+			}
 		} else if s.now-max(lastDisorder.At, s.judge.lastWrite, s.faults.outageEnds) >= stillness && !s.tenon.dead {
 			s.tracef("at rest")
 			return

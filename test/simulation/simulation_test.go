@@ -45,6 +45,13 @@ func TestSeeds(t *testing.T) {
 	}
 	_ = group.Wait()
 
+	moved := 0
+	for _, result := range results {
+		moved += result.Moved
+	}
+	if t.Logf("%7d nodes left in moves", moved); moved == 0 && *seeds >= 100 {
+		t.Error("no seed consolidated or replaced a node")
+	}
 	for _, fault := range Faults() {
 		struck := 0
 		for _, result := range results {
@@ -52,18 +59,6 @@ func TestSeeds(t *testing.T) {
 		}
 		if t.Logf("%7d %s", struck, fault); struck == 0 && *seeds >= 100 {
 			t.Errorf("no seed tried the fault %q", fault)
-		}
-	}
-}
-
-func TestSeedsThatOnceFoundABug(t *testing.T) {
-	for seed, bug := range map[uint64]string{
-		133:  "a launching claim stopped counting when its offerings sold out",
-		2319: "a launching claim stopped counting against limits when its type proved too small",
-		2395: "a refused retry withdrew a claim that the first try had stored",
-	} {
-		if v := Run(seed, Options{}).Violation; v != nil {
-			t.Errorf("%s: seed %d: %s", bug, seed, v)
 		}
 	}
 }

@@ -45,6 +45,11 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 	}
 
 	choice, labels := bought.Choice, bought.labels
+	if hash, err := classHash(class); err != nil {
+		return nil, err
+	} else if hash != "" {
+		labels[labelClassHash] = hash
+	}
 	m := &machine{ClaimUID: claim.UID, LaunchedAt: p.Clock.Now().UTC(), Labels: labels, Price: choice.Offering.Price, shortage: bought.shortage}
 	m.Capacity, m.Allocatable = choice.Type.Capacity, choice.Type.Allocatable
 	m.Node = newNode(claim, choice.Type, labels)

@@ -21,7 +21,7 @@ import (
 func (p *Provider) bootAsEC2(m *machine, claim *karpv1.NodeClaim, class *awsv1.EC2NodeClass, planned model.Choice) error {
 	request := bootstrap.RequestFor(claim, class, planned)
 	for key, value := range m.Labels {
-		if _, ofMachine := planned.Type.Label(planned.Offering, key); !ofMachine { // chosen for a claim made by hand
+		if _, ofMachine := planned.Type.Label(planned.Offering, key); !ofMachine && key != labelClassHash { // chosen for a claim made by hand
 			request.Labels[key] = value
 		}
 	}

@@ -63,6 +63,11 @@ func (p *Provider) Catalog(ctx context.Context, ref karpv1.NodeClassReference) (
 	return p.blocks.mark(known.corrected, known.spec, p.clock.Now()), nil
 }
 
+// Drift implements cloud.Drifter.
+func (p *Provider) Drift(ctx context.Context, claim *karpv1.NodeClaim) (string, error) {
+	return cloud.Drift(ctx, p.Provider, claim)
+}
+
 // knowledge is a class's types, in the same order, before and after correction.
 type knowledge struct {
 	spec                 string

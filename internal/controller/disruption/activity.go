@@ -18,17 +18,22 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 )
 
-// ReconcileClaim keeps a claim's lastPodEventTime and Consolidatable condition.
+// ReconcileClaim keeps a claim's lastPodEventTime, and its Consolidatable and Drifted conditions.
 func (r *Reconciler) ReconcileClaim(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	claim := &karpv1.NodeClaim{}
 	if err := r.Client.Get(ctx, request.NamespacedName, claim); err != nil {
 		r.activities.forget(request.Name)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if claim.Status.NodeName == "" || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
+	if claim.Status.ProviderID == "" || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
 		return reconcile.Result{}, nil
 	}
-	pods, activity, err := r.observePods(ctx, claim)
+	var pods []corev1.Pod
+	var activity lifecycle.PodActivity
+	pool, err := poolOf(ctx, r.Client, claim)
+	if err == nil && claim.Status.NodeName != "" {
+		pods, activity, err = r.observePods(ctx, claim)
+	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -36,20 +41,16 @@ func (r *Reconciler) ReconcileClaim(ctx context.Context, request reconcile.Reque
 	if claim.DeletionTimestamp != nil {
 		return r.requeueAt(protectionEnds), nil
 	}
-	pool, err := poolOf(ctx, r.Client, claim)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 
 	before := claim.DeepCopy()
 	changed, wake := lifecycle.SyncConsolidatable(claim, pool, activity.LastEvent, r.Clock.Now())
-	if changed {
+	if r.syncDrifted(ctx, claim, pool) || changed {
 		// After a conflict, the newer claim arrives as an event.
 		if err := r.Client.Status().Patch(ctx, claim, unlessChangedSince(before)); err != nil && !outdated(err) {
 			return reconcile.Result{}, err
 		}
 	}
-	return r.requeueAt(lifecycle.Earliest(wake, protectionEnds)), nil
+	return r.requeueAt(lifecycle.Earliest(wake, protectionEnds, r.Clock.Now().Add(driftRecheck))), nil
 }
 
 // poolOf returns nil for a claim that has no pool.

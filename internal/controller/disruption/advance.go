@@ -55,16 +55,20 @@ func (r *Reconciler) advance(ctx context.Context, view *view, known *karpv1.Node
 
 // recheck says why a node is no longer fit to go for that reason, or returns "".
 func (r *Reconciler) recheck(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node, reason karpv1.DisruptionReason, ask *inquiry) (string, error) {
-	if reason == karpv1.DisruptionReasonEmpty {
+	switch reason {
+	case karpv1.DisruptionReasonEmpty:
 		return r.objection(ctx, claim, node, ask)
+	case karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonUnderutilized:
+		return "", nil // A move is checked as a whole.
+	default:
+		return r.recheckStuck(ctx, claim, node, reason, ask)
 	}
-	return r.recheckStuck(ctx, claim, node, reason, ask)
 }
 
 // landedOn reports whether a pod has shown up on a node whose taint is settling.
 // Rolling back at once reopens the node before another is bought in its place.
 func (r *Reconciler) landedOn(claim *karpv1.NodeClaim, step lifecycle.DisruptionStep) bool {
-	return !step.Wake.IsZero() && step.Record.Reason != lifecycle.DisruptionReasonStuck && r.activities.occupied(claim.Name)
+	return !step.Wake.IsZero() && step.Record.Move == nil && step.Record.Reason != lifecycle.DisruptionReasonStuck && r.activities.occupied(claim.Name)
 }
 
 // liveNode returns nil if the claim has no node.

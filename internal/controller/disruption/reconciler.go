@@ -1,5 +1,5 @@
-// Package disruption removes nodes by choice: those that have stayed empty for
-// their pool's consolidateAfter, within its budgets, and those that are stuck.
+// Package disruption removes nodes by choice: those that are empty or stuck, and,
+// in moves that find their pods another place, those that have drifted or cost too much.
 // It ends at the deletion of the claim, where package termination takes over.
 //
 // It runs two loops. ReconcileClaim follows one node's pods and keeps its
@@ -24,6 +24,8 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
 )
 
 // passInterval is the longest pause between passes. It bounds the delay after
@@ -40,11 +42,28 @@ type Reconciler struct {
 	Clock    clock.Clock
 	Recorder *event.Recorder
 	Log      *slog.Logger
-	// NeededClaims names the claims that pending pods are waiting for. It costs a
+	// NeededClaims names the claims that pending or moving pods are waiting for. It costs a
 	// planning pass, and never names a node that has the disrupted taint.
 	NeededClaims func(context.Context) (sets.Set[string], error)
+	Provisioner  Provisioner
+	Policy       Policy
 
 	activities activities
+	survey     survey
+}
+
+// Provisioner knows the cluster as planning does, and alone creates claims.
+type Provisioner interface {
+	View(context.Context) (state.View, error)
+	Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, why string) (names []string, err error)
+}
+
+// Policy is what the flags say.
+type Policy struct {
+	Brakes       lifecycle.Brakes
+	Plan         plan.Options
+	SpotToSpot   bool
+	Reservations bool
 }
 
 // Reconcile makes one pass over the cluster, whatever the request names.
@@ -75,7 +94,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		}
 	}
 
-	choosing := r.newInquiry(ctx)
+	// Moves that are under way come first: they may free budgets, or pods that a crash left released.
+	for _, lead := range view.leads() {
+		note(r.advanceMove(ctx, view, lead))
+	}
+	note(time.Time{}, r.restoreStrays(ctx, view))
+
+	choosing := r.newInquiry(ctx, view)
 	for _, claim := range view.claims {
 		chosen, err := r.chooseStuck(ctx, view, claim, choosing)
 		if note(time.Time{}, err); chosen {
@@ -87,9 +112,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		unsettled = append(unsettled, chosen...)
 		note(next, err)
 	}
+	begun, next, err := r.beginMoves(ctx, view)
+	unsettled = append(unsettled, begun...)
+	note(next, err)
 
 	// A new inquiry, because its answers must be newer than the records just written.
-	advancing := r.newInquiry(ctx)
+	advancing := r.newInquiry(ctx, view)
 	for _, claim := range unsettled {
 		note(r.advance(ctx, view, claim, advancing))
 	}

@@ -45,7 +45,7 @@ type fixture struct {
 func newFixture(t *testing.T, budget string, names ...string) *fixture {
 	f := &fixture{t: t, clock: clocktesting.NewFakeClock(time.Date(2030, 1, 7, 12, 0, 0, 0, time.UTC)), names: names}
 	f.pool = &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: apitest.Pool}}
-	f.pool.Spec.Disruption = karpv1.Disruption{ConsolidateAfter: "0s", Budgets: []karpv1.Budget{{Nodes: budget}}}
+	f.pool.Spec.Disruption = karpv1.Disruption{ConsolidationPolicy: karpv1.ConsolidationPolicyWhenEmpty, ConsolidateAfter: "0s", Budgets: []karpv1.Budget{{Nodes: budget}}}
 	f.API = apitest.New(t, f.pool)
 	for _, name := range names {
 		f.Create(apitest.RunningNode(name, f.clock.Now().Add(-time.Hour)))

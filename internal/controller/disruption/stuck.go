@@ -51,7 +51,7 @@ func (r *Reconciler) budgetObjection(ctx context.Context, view *view, claim *kar
 		return "its pods might have nowhere to go: NodePool " + pool.Name + " " + backoff.String(), nil
 	}
 	allows := func(pool *karpv1.NodePool, claims []*karpv1.NodeClaim) bool {
-		allowance, err := lifecycle.AllowedDisruptions(pool.Spec.Disruption.Budgets, karpv1.DisruptionReasonDrifted, view.census(claims), r.Clock.Now())
+		allowance, err := lifecycle.PoolAllowance(pool, karpv1.DisruptionReasonDrifted, view.census(claims), r.Clock.Now())
 		return err == nil && allowance.Left > 0
 	}
 	if allows(pool, view.claimsByPool[pool.Name]) {
@@ -80,6 +80,10 @@ func (r *Reconciler) stuckObjection(claim *karpv1.NodeClaim, node *corev1.Node, 
 		return "the node is no longer stuck", nil
 	case occupied && reason == lifecycle.DisruptionReasonStuckEmpty:
 		return "the node is no longer empty", nil
+	case occupied && ask.holds.used != "":
+		return ask.holds.used, nil
+	case ask.holds.Mode == lifecycle.ModeOff:
+		return ask.holds.empty, nil
 	case lifecycle.KeptByHand(claim, node):
 		return "the node is annotated " + karpv1.AnnotationDoNotDisrupt, nil
 	case occupied:

@@ -19,13 +19,15 @@ import (
 type inquiry struct {
 	needed func() (sets.Set[string], error)
 	pdbs   pdbSource
+	holds  holds
 }
 
 type pdbSource func() ([]policyv1.PodDisruptionBudget, error)
 
-func (r *Reconciler) newInquiry(ctx context.Context) *inquiry {
+func (r *Reconciler) newInquiry(ctx context.Context, view *view) *inquiry {
 	return &inquiry{
-		pdbs: lazyPDBs(ctx, r.Reader),
+		holds: view.holds,
+		pdbs:  lazyPDBs(ctx, r.Reader),
 		needed: sync.OnceValues(func() (sets.Set[string], error) {
 			needed, err := r.NeededClaims(ctx)
 			if err != nil {
@@ -49,6 +51,9 @@ func lazyPDBs(ctx context.Context, reader client.Reader) pdbSource {
 // objection says why a node must not be removed as empty, or returns "" if it
 // may be. It reads the pool, the PDBs and, last of all, the pods from the API server.
 func (r *Reconciler) objection(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node, ask *inquiry) (string, error) {
+	if ask.holds.empty != "" {
+		return ask.holds.empty, nil
+	}
 	needed, err := ask.needed()
 	if err != nil {
 		return "", err

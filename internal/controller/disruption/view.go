@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
 )
 
 // A view is the cluster as the cache has it, in order of name. It says where to
@@ -21,6 +23,7 @@ type view struct {
 	claims       []*karpv1.NodeClaim
 	claimsByPool map[string][]*karpv1.NodeClaim
 	nodesByID    map[string]*corev1.Node
+	holds        holds
 }
 
 func (r *Reconciler) cachedView(ctx context.Context) (*view, error) {
@@ -41,13 +44,27 @@ func (r *Reconciler) cachedView(ctx context.Context) (*view, error) {
 			v.claims, v.claimsByPool[pool] = append(v.claims, claim), append(v.claimsByPool[pool], claim)
 		}
 	}
-	for _, node := range byName(nodes.Items) {
+	all := byName(nodes.Items)
+	for _, node := range all {
 		// Of two Nodes for one instance, the registered one is the claim's.
 		if id := node.Spec.ProviderID; id != "" && (v.nodesByID[id] == nil || node.Labels[karpv1.LabelRegistered] == "true") {
 			v.nodesByID[id] = node
 		}
 	}
-	return v, nil
+	var err error
+	v.holds, err = r.holdsOn(ctx, all)
+	return v, err
+}
+
+// leads names the moves that have a member which is not yet being deleted.
+func (v *view) leads() []string {
+	leads := sets.New[string]()
+	for _, claim := range v.claims {
+		if lead := model.MoveOf(claim.Annotations); lead != "" && claim.DeletionTimestamp == nil {
+			leads.Insert(lead)
+		}
+	}
+	return sets.List(leads)
 }
 
 // nodeOf returns nil if the claim has no node.

@@ -32,13 +32,19 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](gather, passInterval),
 		}
 	}
-	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	err := builder.ControllerManagedBy(mgr).Named("nodeclaim.disruption").WithOptions(options(8)).
+	specChanged := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	claims := builder.ControllerManagedBy(mgr).Named("nodeclaim.disruption").WithOptions(options(8)).
 		For(&karpv1.NodeClaim{}).
 		Watches(&karpv1.NodePool{}, handler.EnqueueRequestsFromMapFunc(r.claimsOfPool), specChanged).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod)).
-		Complete(reconcile.Func(r.ReconcileClaim))
-	if err != nil {
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod))
+	for _, kind := range r.Provider.NodeClassKinds() {
+		class, err := r.Client.Scheme().New(kind)
+		if err != nil {
+			return err
+		}
+		claims = claims.Watches(class.(client.Object), handler.EnqueueRequestsFromMapFunc(r.claimsOfClass))
+	}
+	if err := claims.Complete(reconcile.Func(r.ReconcileClaim)); err != nil {
 		return err
 	}
 
@@ -52,12 +58,18 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Watches(&karpv1.NodePool{}, passSoon, specChanged).
 		Watches(&karpv1.NodeClaim{}, passSoon).
 		Watches(&corev1.Node{}, passSoon).
+		Watches(&corev1.Namespace{}, passSoon, specChanged).
 		Watches(&corev1.Pod{}, passSoon).
 		Complete(r)
 }
 
 func (r *Reconciler) claimsOfPool(ctx context.Context, pool client.Object) []reconcile.Request {
 	return r.claimsMatching(ctx, client.MatchingFields{index.ClaimPool: pool.GetName()})
+}
+
+// claimsOfClass wakes every claim: classes are few, and seldom change.
+func (r *Reconciler) claimsOfClass(ctx context.Context, _ client.Object) []reconcile.Request {
+	return r.claimsMatching(ctx, client.MatchingLabels{})
 }
 
 func (r *Reconciler) claimOfPod(ctx context.Context, pod client.Object) []reconcile.Request {
@@ -68,9 +80,9 @@ func (r *Reconciler) claimOfPod(ctx context.Context, pod client.Object) []reconc
 	return r.claimsMatching(ctx, client.MatchingFields{index.ClaimProviderID: node.Spec.ProviderID})
 }
 
-func (r *Reconciler) claimsMatching(ctx context.Context, fields client.MatchingFields) (requests []reconcile.Request) {
+func (r *Reconciler) claimsMatching(ctx context.Context, filter client.ListOption) (requests []reconcile.Request) {
 	var claims karpv1.NodeClaimList
-	if err := r.Client.List(ctx, &claims, fields, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Client.List(ctx, &claims, filter, client.UnsafeDisableDeepCopy); err != nil {
 		return nil // A cache lookup fails only at shutdown.
 	}
 	for i := range claims.Items {

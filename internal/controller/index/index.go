@@ -10,12 +10,14 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
 )
 
 // Fields for client.MatchingFields. The API server itself answers PodNodeName too.
 const (
 	PodNodeName     = "spec.nodeName"
 	DaemonPodNode   = "daemonset.nodeName"
+	PodSurged       = "metadata.surged"
 	NodeProviderID  = "spec.providerID"
 	ClaimProviderID = "status.providerID"
 	ClaimPool       = "metadata.labels.nodepool"
@@ -33,6 +35,12 @@ func All() []Index {
 	return []Index{
 		by(&corev1.Pod{}, PodNodeName, func(p *corev1.Pod) string { return p.Spec.NodeName }),
 		by(&corev1.Pod{}, DaemonPodNode, ingest.DaemonNode),
+		by(&corev1.Pod{}, PodSurged, func(p *corev1.Pod) string {
+			if p.Annotations[model.AnnotationSurged] == "" {
+				return ""
+			}
+			return "true"
+		}),
 		by(&corev1.Node{}, NodeProviderID, func(n *corev1.Node) string { return n.Spec.ProviderID }),
 		by(&karpv1.NodeClaim{}, ClaimProviderID, func(c *karpv1.NodeClaim) string { return c.Status.ProviderID }),
 		by(&karpv1.NodeClaim{}, ClaimPool, func(c *karpv1.NodeClaim) string { return c.Labels[karpv1.LabelNodePool] }),

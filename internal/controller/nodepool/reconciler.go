@@ -49,9 +49,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: conflictRetry}, nil
 	}
-	if _, invalid := (lifecycle.Timeouts{}).InitializationLimit(pool); invalid != nil {
-		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: "InvalidInitializationTimeout", Message: invalid.Error(), Quiet: time.Hour})
-	}
+	r.tellOfSettings(pool)
 	if err == nil && lifecycle.PoolConditions(pool).IsTrue(lifecycle.ConditionBackingOff) {
 		return reconcile.Result{RequeueAfter: max(model.BackoffOf(pool).Until.Sub(r.Clock.Now()), time.Millisecond)}, nil
 	}
@@ -119,4 +117,20 @@ func (r *Reconciler) tellOfFaults(stored, pool *karpv1.NodePool) {
 // lockedPatch fails with a conflict unless the object is still at stored's version.
 func lockedPatch(stored client.Object) client.Patch {
 	return client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})
+}
+
+// tellOfSettings warns of those that the CRD cannot check, whether or not anything has come to need them.
+func (r *Reconciler) tellOfSettings(pool *karpv1.NodePool) {
+	tell := func(reason string, err error) {
+		if err != nil {
+			r.Recorder.Publish(pool, event.Event{Warning: true, Reason: reason, Message: err.Error(), Quiet: time.Hour})
+		}
+	}
+	_, err := lifecycle.Timeouts{}.InitializationLimit(pool)
+	tell("InvalidInitializationTimeout", err)
+	_, err = lifecycle.PaybackOf(pool)
+	tell("InvalidConsolidationPayback", err)
+	if _, err = lifecycle.PoolAllowance(pool, karpv1.DisruptionReasonEmpty, lifecycle.PoolCensus{}, r.Clock.Now()); err != nil {
+		tell("DisruptionBlocked", fmt.Errorf("no node may be removed: %w", err))
+	}
 }

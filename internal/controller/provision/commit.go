@@ -16,6 +16,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
@@ -32,27 +33,71 @@ type launch struct {
 	claim *karpv1.NodeClaim
 }
 
-// commit creates a claim for each new node that is still wanted and allowed,
-// and returns those that were stored. Each is assumed first, so that no later
-// pass buys it again, whenever the watch shows it.
+// commit creates a claim for each new node that is still wanted and allowed, and returns those that were stored.
 func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned state.View, catalogs state.Catalogs) ([]launch, error) {
 	if len(decided.NewNodes) == 0 {
 		return nil, nil
 	}
-	var launches []launch
 	reserve := r.Reserve && decided.NeedsReservations(planned.Snapshot)
-	for _, node := range stillValid(decided.NewNodes, planned, r.Cluster.Snapshot(catalogs)) {
-		r.warnBeforeLaunch(ctx, node, planned.NodePools[node.Pool.Name])
-		claim := claimFor(planned.NodePools[node.Pool.Name], node)
-		if reserve && r.reservable(node, planned) {
-			claim.Annotations[model.AnnotationReserved] = "true"
+	afterMove := slices.ContainsFunc(planned.Nodes, func(node *model.Node) bool { return node.Move != "" && node.Draining })
+	r.committing.Lock()
+	now := r.Cluster.Snapshot(catalogs)
+	launches := r.assume(stillValid(stillWanted(decided.NewNodes, now), planned, now), planned, func(l launch) {
+		if reserve && r.reservable(l.node, planned) {
+			l.claim.Annotations[model.AnnotationReserved] = "true"
 		}
+		if afterMove {
+			l.claim.Annotations[lifecycle.AnnotationAfterMove] = "true"
+		}
+	})
+	r.committing.Unlock()
+	return r.createAll(ctx, launches, planned)
+}
+
+// Replace creates the claims of a move and returns their names. It creates none unless the pools and their limits allow all.
+func (r *Reconciler) Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, why string) (names []string, err error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	catalogs, err := r.catalogs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var launches []launch
+	r.committing.Lock()
+	if valid := stillValid(nodes, planned, r.Cluster.Snapshot(catalogs)); len(valid) == len(nodes) {
+		launches = r.assume(valid, planned, func(l launch) { l.claim.Annotations[lifecycle.AnnotationReplaces] = why })
+	}
+	r.committing.Unlock()
+	if len(launches) == 0 {
+		return nil, errors.New("a pool has changed or reached its limits")
+	}
+	launches, err = r.createAll(ctx, launches, planned)
+	for _, l := range launches {
+		names = append(names, l.claim.Name)
+		r.Recorder.Publish(l.claim, event.Event{Reason: "DisruptionLaunching", Message: "Launching a replacement: " + why})
+	}
+	return names, err
+}
+
+// assume names a claim for each node and counts it, so that no later pass buys it again, whenever the watch shows it.
+func (r *Reconciler) assume(nodes []*plan.NewNode, planned state.View, annotate func(launch)) []launch {
+	launches := make([]launch, len(nodes))
+	for i, node := range nodes {
+		claim := claimFor(planned.NodePools[node.Pool.Name], node)
+		launches[i] = launch{node, claim}
+		annotate(launches[i])
 		for named := false; !named; named = r.Cluster.Assume(claim, r.Clock.Now()) {
 			claim.Name = nameFrom(claim.GenerateName, r.NameSuffix())
 		}
-		launches = append(launches, launch{node, claim})
 	}
+	return launches
+}
 
+func (r *Reconciler) createAll(ctx context.Context, launches []launch, planned state.View) ([]launch, error) {
+	for _, l := range launches {
+		r.warnBeforeLaunch(ctx, l.node, planned.NodePools[l.node.Pool.Name])
+	}
 	errs := make([]error, len(launches))
 	workqueue.ParallelizeUntil(ctx, max(r.Writers, 1), len(launches), func(i int) {
 		// Only a first try's refusal proves that there is no claim. A retry's says nothing of the try before.
@@ -71,19 +116,25 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 	return stored, errors.Join(errs...)
 }
 
-// stillValid drops the nodes whose pool has changed, whose pods no longer wait, or that a limit no longer allows.
-func stillValid(nodes []plan.NewNode, planned, now state.View) []*plan.NewNode {
+// stillWanted drops the nodes whose pods no longer wait.
+func stillWanted(nodes []plan.NewNode, now state.View) []plan.NewNode {
 	waiting := sets.New[types.UID]()
 	for _, pod := range now.Pending {
 		waiting.Insert(pod.UID)
 	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node plan.NewNode) bool {
+		return !slices.ContainsFunc(node.Pods, func(pod *model.Pod) bool { return waiting.Has(pod.UID) })
+	})
+}
+
+// stillValid drops the nodes whose pool has changed, or that a limit no longer allows.
+func stillValid(nodes []plan.NewNode, planned, now state.View) []*plan.NewNode {
 	headroom := fit.HeadroomOf(now.Pools, now.Nodes)
 	var valid []*plan.NewNode
 	for i := range nodes {
 		node := &nodes[i]
 		before, after := planned.NodePools[node.Pool.Name], now.NodePools[node.Pool.Name]
-		if after == nil || after.UID != before.UID || after.Generation != before.Generation ||
-			!slices.ContainsFunc(node.Pods, func(pod *model.Pod) bool { return waiting.Has(pod.UID) }) {
+		if after == nil || after.UID != before.UID || after.Generation != before.Generation {
 			continue
 		}
 		if _, exceeded := headroom.Exceeded(node.Pool.Name, node.Ceiling); !exceeded {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,7 +51,9 @@ type Reconciler struct {
 	Writers int
 
 	// synced is set once the watches have started, and reports whether they have delivered their first lists.
-	synced      atomic.Pointer[func() bool]
+	synced atomic.Pointer[func() bool]
+	// committing makes one step of checking the limits and counting new claims against them.
+	committing  sync.Mutex
 	nominations flowcontrol.PassiveRateLimiter
 }
 
@@ -90,26 +93,32 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	return reconcile.Result{RequeueAfter: recheckInterval}, nil
 }
 
-// Snapshot returns the cluster as a pass would see it now.
-func (r *Reconciler) Snapshot(ctx context.Context) (*model.Snapshot, error) {
+// View returns the cluster as a pass would see it now.
+func (r *Reconciler) View(ctx context.Context) (state.View, error) {
 	if !r.hasSynced() {
-		return nil, state.ErrNotSynced
+		return state.View{}, state.ErrNotSynced
 	}
 	catalogs, err := r.catalogs(ctx)
 	if err != nil {
-		return nil, err
+		return state.View{}, err
 	}
-	return r.Cluster.Snapshot(catalogs).Snapshot, nil
+	return r.Cluster.Snapshot(catalogs), nil
 }
 
-// NeededClaims names the claims whose nodes pending pods are waiting for.
+// Snapshot is View without the pools' objects.
+func (r *Reconciler) Snapshot(ctx context.Context) (*model.Snapshot, error) {
+	view, err := r.View(ctx)
+	return view.Snapshot, err
+}
+
+// NeededClaims names the claims whose nodes pending or moving pods are waiting for.
 func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error) {
 	snapshot, err := r.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	needed := sets.New[string]()
-	for _, assignment := range plan.Provision(snapshot, r.Options).Existing {
+	for _, assignment := range plan.Provision(snapshot.WithPending(snapshot.Moving), r.Options).Existing {
 		if claim := assignment.Node.Claim; claim != "" {
 			needed.Insert(claim)
 		}

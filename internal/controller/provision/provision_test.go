@@ -173,6 +173,18 @@ func TestAFailedCreation(t *testing.T) {
 	}
 }
 
+func TestARefusedRetryDoesNotWithdrawAClaimThatTheFirstTryStored(t *testing.T) {
+	r := newRig(t)
+	r.onCreate = func(store func() error) error {
+		r.onCreate = func(func() error) error { return apierrors.NewForbidden(corev1.Resource("any"), "", errors.New("no")) }
+		return errors.Join(store(), apierrors.NewTimeoutError("no reply", 1))
+	}
+	for range 3 {
+		_ = r.passAfter(time.Second) // Only the outcome matters.
+	}
+	r.expectAfter(time.Second, "default-1")
+}
+
 func TestAClaimThatCameAndWentUnseenIsReplaced(t *testing.T) {
 	r := newRig(t)
 	r.expectAfter(time.Second, "default-1")

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -50,7 +52,7 @@ func (r *Reconciler) advance(ctx context.Context, reserved claims) error {
 	for _, name := range slices.Sorted(maps.Keys(reserved)) {
 		claim := reserved[name]
 		lift := lifecycle.Reservation{
-			Claim: claim, Awaited: s.awaited(name), Rivalled: s.rivalled(name), Progress: progress, Timeout: r.Timeout,
+			Claim: claim, Awaited: s.awaited(claim), Rivalled: s.rivalled(name), Progress: progress, Timeout: r.Timeout,
 		}.NextLift(r.Clock.Now())
 		switch obstacle := s.obstacle(claim.Name, r.Taints.For(claim)); {
 		case !r.Enabled:
@@ -63,20 +65,21 @@ func (r *Reconciler) advance(ctx context.Context, reserved claims) error {
 		if !lift.Now {
 			continue
 		}
-		if err := r.release(ctx, claim, lift.Early); err != nil {
-			errs = append(errs, err)
-		} else {
+		if err := r.release(ctx, claim, lift.Early); err == nil {
 			delete(reserved, name)
+		} else if !apierrors.IsConflict(err) {
+			errs = append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// release needs no conflict check: a reservation is only ever ended, never begun again.
+// release fails if the claim has changed, since a move may have reserved it anew. The newer version brings another pass.
 func (r *Reconciler) release(ctx context.Context, cached *karpv1.NodeClaim, early string) error {
 	claim := cached.DeepCopy()
 	delete(claim.Annotations, model.AnnotationReserved)
-	if err := r.Client.Patch(ctx, claim, client.MergeFrom(cached)); client.IgnoreNotFound(err) != nil {
+	delete(claim.Annotations, model.AnnotationReservedFor)
+	if err := r.Client.Patch(ctx, claim, client.MergeFromWithOptions(cached, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("ending the reservation of NodeClaim %s: %w", cached.Name, err)
 	}
 	if early != "" {
@@ -91,13 +94,16 @@ type standing struct {
 	snapshot *model.Snapshot
 	nodes    map[string]*model.Node
 	waiting  map[string][]*model.Pod
+	// moves are the leads of those under way.
+	moves sets.Set[string]
 	// rivals are the shapes of pending pods that would take any room that opened.
 	rivals []*model.Shape
 }
 
 func survey(snapshot *model.Snapshot, reserved claims) standing {
-	s := standing{snapshot: snapshot, nodes: map[string]*model.Node{}, waiting: map[string][]*model.Pod{}}
+	s := standing{snapshot: snapshot, nodes: map[string]*model.Node{}, waiting: map[string][]*model.Pod{}, moves: sets.New[string]()}
 	for _, node := range snapshot.Nodes {
+		s.moves.Insert(node.Move)
 		if reserved[node.Claim] != nil {
 			s.nodes[node.Claim] = node
 		}
@@ -128,8 +134,10 @@ func survey(snapshot *model.Snapshot, reserved claims) standing {
 }
 
 // awaited holds for a claim that the snapshot lacks: it is new, or nothing is known.
-func (s standing) awaited(claim string) bool {
-	return s.nodes[claim] == nil || len(s.waiting[claim]) > 0
+// It also holds while the claim's move lasts, since an evicted pod's successor takes a moment to appear.
+func (s standing) awaited(claim *karpv1.NodeClaim) bool {
+	lead, _ := lifecycle.ReservedFor(claim)
+	return s.nodes[claim.Name] == nil || len(s.waiting[claim.Name]) > 0 || lead != "" && s.moves.Has(lead)
 }
 
 func (s standing) rivalled(claim string) bool {

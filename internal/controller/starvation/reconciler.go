@@ -1,4 +1,4 @@
-// Package starvation reports DaemonSet pods for which Tenon's nodes have no room left.
+// Package starvation reports DaemonSet pods for which Tenon's nodes have no room left, and marks those nodes for replacement.
 package starvation
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -23,6 +24,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -32,7 +34,7 @@ const (
 	quiet    = 24 * time.Hour
 )
 
-// Reconciler looks at one pod. It writes nothing but events.
+// Reconciler looks at one pod.
 type Reconciler struct {
 	Client   client.Client
 	Provider cloud.Provider
@@ -83,12 +85,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	warning := event.Event{
 		Warning: true, Reason: "DaemonSetPodStarved", Quiet: quiet,
-		Message: fmt.Sprintf("Node %s has no room (%s) for the DaemonSet pod %s/%s; give the DaemonSet a higher priority, or delete the node's NodeClaim to replace it",
+		Message: fmt.Sprintf("Node %s has no room (%s) for the DaemonSet pod %s/%s, and counts as drifted; a DaemonSet of higher priority would make room at once",
 			node.Name, strings.Join(lacking, ", "), pod.Namespace, pod.Name),
 	}
 	r.Recorder.Publish(pod, warning)
 	r.Recorder.Publish(node, warning)
-	return reconcile.Result{}, nil
+	claim, before := &claims.Items[0], claims.Items[0].DeepCopy()
+	if claim.Annotations[lifecycle.AnnotationStarved] == request.String() {
+		return reconcile.Result{}, nil
+	}
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, lifecycle.AnnotationStarved, request.String())
+	return reconcile.Result{}, client.IgnoreNotFound(r.Client.Patch(ctx, claim, client.MergeFrom(before)))
 }
 
 // lacks names the resources of which the node will have too little for the pod, once the pods that are leaving have left.

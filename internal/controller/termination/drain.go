@@ -30,17 +30,30 @@ const overdueAfter = 30 * time.Second
 // drain starts to stop every pod whose turn it is, and waits for none. One
 // pod's failure never holds up another.
 func (r *Reconciler) drain(ctx context.Context, leaving *removal, step lifecycle.DrainStep) error {
+	for _, node := range leaving.nodes {
+		if err := r.patch(ctx, node, func() bool { return lifecycle.NoteLastPods(node, step) }); err != nil {
+			return err
+		}
+	}
 	var errs []error
 	for _, deletion := range step.Delete {
 		errs = append(errs, r.deletePod(ctx, deletion))
 	}
-	cause := "Forceful Termination"
+	cause, perMinute := "Forceful Termination", 0
 	if reason := meta.FindStatusCondition(leaving.conditions, karpv1.ConditionDisruptionReason); reason != nil {
-		cause = reason.Reason
+		cause, perMinute = reason.Reason, r.evictionsPerMinute(ctx)
 	}
 	due, _ := r.refusals.due(step.Evict, r.Clock.Now())
 	for _, pod := range due {
-		switch err := r.evict(ctx, pod); {
+		if !r.pace.take(perMinute, r.Clock.Now()) {
+			r.refusals.note(pod.UID, r.Clock.Now())
+			continue
+		}
+		err := r.evict(ctx, pod)
+		if apierrors.IsTooManyRequests(err) && perMinute > 0 {
+			r.pace.giveBack()
+		}
+		switch {
 		case err == nil:
 			r.Recorder.Publish(pod, event.Event{Reason: "Evicted", Message: "Evicted pod: " + cause})
 		case apierrors.IsNotFound(err):

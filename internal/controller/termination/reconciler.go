@@ -51,7 +51,11 @@ type Reconciler struct {
 	Recorder *event.Recorder
 	Log      *slog.Logger
 
+	// Brakes cap the evictions of nodes that leave by choice.
+	Brakes lifecycle.Brakes
+
 	refusals refusals
+	pace     pace
 }
 
 // SetupWithManager starts both loops with the manager.

@@ -113,7 +113,8 @@ func (r *Reconciler) observe(ctx context.Context, reader client.Reader, leaving 
 		if err := reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: name}); err != nil {
 			return seen, fmt.Errorf("listing the pods of node %s: %w", name, err)
 		}
-		seen.Pods = append(seen.Pods, pods.Items...)
+		node := leaving.nodes[slices.IndexFunc(leaving.nodes, func(node *corev1.Node) bool { return node.Name == name })]
+		seen.Pods = append(seen.Pods, lifecycle.WithoutLatecomers(node, pods.Items)...)
 	}
 	if len(lifecycle.NextDrainStep(seen.Pods, seen.Deadline, r.Clock.Now()).Remaining) == 0 {
 		seen.Volumes, err = r.awaitedVolumes(ctx, leaving.registered(), seen.Pods)

@@ -2,21 +2,15 @@ package disruption
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/taint"
 )
-
-// budgetQuiet is long because one budget may keep a great many nodes for hours.
-const budgetQuiet = 15 * time.Minute
 
 // chooseEmpty writes a record on as many of a pool's empty nodes as its budgets
 // allow, and returns their claims. wake is when the next empty node comes due.
@@ -25,8 +19,12 @@ func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.N
 	if err != nil || len(candidates) == 0 {
 		return nil, wake, err
 	}
-	if census := view.census(view.claimsByPool[pool.Name]); r.budgetLeft(pool, census) == 0 {
-		blocked := event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node is empty but stays, because " + spentBudget(pool, census, r.Clock.Now())}
+	if view.holds.empty != "" {
+		r.Recorder.Publish(pool, event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "Empty nodes stay, because " + view.holds.empty})
+		return nil, wake, nil
+	}
+	if census := view.census(view.claimsByPool[pool.Name]); r.budgetLeft(pool, karpv1.DisruptionReasonEmpty, census) == 0 {
+		blocked := event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node is empty but stays, because " + spentBudget(pool, karpv1.DisruptionReasonEmpty, census, r.Clock.Now())}
 		for _, claim := range view.claimsByPool[pool.Name] {
 			if candidates.Has(claim.Name) {
 				r.tell(claim, view.nodeOf(claim), blocked)
@@ -44,7 +42,7 @@ func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.N
 	if err != nil {
 		return nil, wake, err
 	}
-	left := r.budgetLeft(pool, view.census(claims))
+	left := r.budgetLeft(pool, karpv1.DisruptionReasonEmpty, view.census(claims))
 	for _, claim := range claims {
 		node := view.nodeOf(claim)
 		if len(chosen) == left || !candidates.Has(claim.Name) || node == nil || lifecycle.BeingDeleted(claim, node) || lifecycle.HasDisruptionRecord(claim) {
@@ -100,47 +98,4 @@ func (r *Reconciler) emptyCandidates(ctx context.Context, view *view, pool *karp
 		names.Insert(claim.Name)
 	}
 	return names, wake, nil
-}
-
-func (r *Reconciler) budgetLeft(pool *karpv1.NodePool, census lifecycle.PoolCensus) int {
-	allowance, err := lifecycle.AllowedDisruptions(pool.Spec.Disruption.Budgets, karpv1.DisruptionReasonEmpty, census, r.Clock.Now())
-	switch {
-	case err != nil:
-		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: "DisruptionBlocked", Message: "No node may be removed: " + err.Error()})
-	case allowance.Limit == 0:
-		r.Recorder.Publish(pool, event.Event{Reason: "DisruptionBlocked", Quiet: time.Minute, Message: "A budget allows no disruption for the reason Empty"})
-	}
-	return allowance.Left
-}
-
-// spentBudget names the first budget that lets no more empty nodes go. It gives
-// no count of nodes, which would make a new event of every change.
-func spentBudget(pool *karpv1.NodePool, census lifecycle.PoolCensus, now time.Time) string {
-	for i, budget := range pool.Spec.Disruption.Budgets {
-		name := fmt.Sprintf("budgets[%d] (nodes: %s) of NodePool %s", i, budget.Nodes, pool.Name)
-		switch allowance, err := lifecycle.AllowedDisruptions([]karpv1.Budget{budget}, karpv1.DisruptionReasonEmpty, census, now); {
-		case err != nil:
-			return name + " cannot be read"
-		case allowance.Limit == 0:
-			return name + " lets no node go"
-		case allowance.Left == 0:
-			return name + " is used up by nodes that are leaving or not Ready"
-		}
-	}
-	return "the budgets of NodePool " + pool.Name + " let no node go"
-}
-
-// livePool reads a pool and its claims, oldest first, from the API server.
-func (r *Reconciler) livePool(ctx context.Context, name string) (*karpv1.NodePool, []*karpv1.NodeClaim, error) {
-	pool := &karpv1.NodePool{}
-	if err := r.Reader.Get(ctx, client.ObjectKey{Name: name}, pool); err != nil {
-		return nil, nil, fmt.Errorf("reading NodePool %s: %w", name, err)
-	}
-	var list karpv1.NodeClaimList
-	if err := r.Reader.List(ctx, &list, client.MatchingLabels{karpv1.LabelNodePool: name}); err != nil {
-		return nil, nil, fmt.Errorf("listing the claims of NodePool %s: %w", name, err)
-	}
-	claims := byName(list.Items)
-	slices.SortStableFunc(claims, func(a, b *karpv1.NodeClaim) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	return pool, claims, nil
 }

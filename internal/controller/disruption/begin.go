@@ -1,0 +1,168 @@
+package disruption
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
+)
+
+// ledger is the pools and claims as the API server has them. The cache may lack
+// our latest records and deletions, so budgets are spent from this.
+type ledger struct {
+	pools  map[string]*karpv1.NodePool
+	claims map[string]*karpv1.NodeClaim
+}
+
+func (r *Reconciler) readLedger(ctx context.Context) (ledger, error) {
+	var pools karpv1.NodePoolList
+	var claims karpv1.NodeClaimList
+	if err := errors.Join(r.Reader.List(ctx, &pools), r.Reader.List(ctx, &claims)); err != nil {
+		return ledger{}, fmt.Errorf("listing pools and claims: %w", err)
+	}
+	l := ledger{map[string]*karpv1.NodePool{}, map[string]*karpv1.NodeClaim{}}
+	for _, pool := range byName(pools.Items) {
+		l.pools[pool.Name] = pool
+	}
+	for _, claim := range byName(claims.Items) {
+		l.claims[claim.Name] = claim
+	}
+	return l, nil
+}
+
+// knownTo reports whether a snapshot has every claim, and knows which are leaving. Else it offers room that is spoken for.
+func (l ledger) knownTo(snapshot *model.Snapshot) bool {
+	seen := 0
+	for _, node := range snapshot.Nodes {
+		if claim := l.claims[node.Claim]; claim != nil {
+			if seen++; !node.Leaving && (lifecycle.HasDisruptionRecord(claim) || claim.DeletionTimestamp != nil) {
+				return false
+			}
+		}
+	}
+	return seen == len(l.claims)
+}
+
+// begin starts the moves in turn. Each may count on the ones before, so it stops at the first that cannot start.
+func (r *Reconciler) begin(ctx context.Context, view *view, cluster state.View, moves []plan.Move) (begun []*karpv1.NodeClaim, err error) {
+	l, err := r.readLedger(ctx)
+	if err != nil || !l.knownTo(cluster.Snapshot) {
+		return nil, err
+	}
+	expected := map[*model.Node][]*model.Pod{}
+	for i := range moves {
+		move := &moves[i]
+		members, allowed := r.admitMembers(view, l, move)
+		if !allowed {
+			break
+		}
+		begun = append(begun, members...)
+		if err := r.start(ctx, cluster, move, members); err != nil {
+			return begun, fmt.Errorf("beginning to move NodeClaim %s: %w", members[0].Name, err)
+		}
+		for _, assignment := range move.Existing {
+			expected[assignment.Node] = append(expected[assignment.Node], assignment.Pods...)
+			assignment.Pods = expected[assignment.Node]
+			if err := r.expect(ctx, l.claims[assignment.Node.Claim], assignment, ""); err != nil {
+				return begun, err
+			}
+		}
+	}
+	return begun, nil
+}
+
+// admitMembers checks a move against the ledger's claims and budgets.
+func (r *Reconciler) admitMembers(view *view, l ledger, move *plan.Move) (members []*karpv1.NodeClaim, allowed bool) {
+	wanted := map[string]int{}
+	for _, node := range move.Remove {
+		claim := l.claims[node.Claim]
+		if claim == nil || !standing(claim, view.nodeOf(claim)) || r.lapsed(l.pools[node.Pool], claim, move.Reason) != "" {
+			return nil, false
+		}
+		members = append(members, claim)
+		wanted[node.Pool]++
+	}
+	for pool, nodes := range wanted {
+		claims := slices.DeleteFunc(slices.Collect(maps.Values(l.claims)), func(c *karpv1.NodeClaim) bool { return c.Labels[karpv1.LabelNodePool] != pool })
+		if allowance, _ := lifecycle.PoolAllowance(l.pools[pool], move.Reason, view.census(claims), r.Clock.Now()); allowance.Left < nodes {
+			return nil, false
+		}
+	}
+	return members, true
+}
+
+// lapsed says why the reason for removing a claim's node no longer holds, or returns "".
+func (r *Reconciler) lapsed(pool *karpv1.NodePool, claim *karpv1.NodeClaim, reason karpv1.DisruptionReason) string {
+	if pool == nil {
+		return "its pool is gone"
+	}
+	if at, due := lifecycle.DueAt(claim); reason == drifted && (!due || r.Clock.Now().Before(at)) {
+		return "the node is no longer drifted"
+	}
+	if _, settles := pool.Spec.Disruption.ConsolidateAfter.Value(); reason == underutilized &&
+		(!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty) {
+		return "its pool no longer consolidates"
+	}
+	return ""
+}
+
+// start writes the records, the lead's first, and creates the replacements. A move that is cut short here is rolled back.
+func (r *Reconciler) start(ctx context.Context, cluster state.View, move *plan.Move, members []*karpv1.NodeClaim) error {
+	lead := members[0]
+	record := lifecycle.NewDisruptionRecord(move.Reason, r.Clock.Now())
+	record.Move = &lifecycle.MoveRecord{Lead: lead.Name, Stage: lifecycle.MoveRecording}
+	for _, claim := range members {
+		record.Move.Members = append(record.Move.Members, claim.Name)
+	}
+	own, why := record, string(move.Reason)
+	for _, claim := range members {
+		if err := r.writeRecord(ctx, claim, own); err != nil {
+			return err
+		}
+		own.Move = &lifecycle.MoveRecord{Lead: lead.Name}
+		if drift := lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted); drift != nil && why != lifecycle.ReasonDaemonSetStarved {
+			why = drift.Reason
+		}
+	}
+	var err error
+	if record.Move.Replacements, err = r.Provisioner.Replace(ctx, move.NewNodes, cluster, why); err != nil {
+		return err
+	}
+	r.Log.Info("moving pods", "reason", move.Reason, "nodeclaims", record.Move.Members, "replacements", record.Move.Replacements,
+		"pods", move.Evictions, "hourly-saving", move.Saving.Dollars())
+	// Only this loop writes records, so a write to the claim's status meanwhile need not cost the move.
+	before := lead.DeepCopy()
+	if err := record.AtStage(lifecycle.MoveLaunched, r.Clock.Now()).WriteTo(lead); err != nil {
+		return err
+	}
+	return r.Client.Patch(ctx, lead, client.MergeFrom(before))
+}
+
+// expect notes on a claim, which may be nil, which pods are to join its node. With a lead, it reserves the node for that move.
+func (r *Reconciler) expect(ctx context.Context, known *karpv1.NodeClaim, assignment plan.Assignment, lead string) error {
+	if known == nil {
+		return nil
+	}
+	claim, planned := known.DeepCopy(), assignment.Record()
+	// Another move may expect more.
+	for shape, pods := range assignment.Node.Planned {
+		if lead != "" {
+			planned[shape] = max(planned[shape], pods)
+		}
+	}
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, model.AnnotationPlannedPods, planned.String())
+	if lead != "" {
+		lifecycle.ReserveForMove(claim, lead, r.Clock.Now())
+	}
+	return client.IgnoreNotFound(r.Client.Patch(ctx, claim, client.MergeFrom(known)))
+}

@@ -1,0 +1,162 @@
+package disruption
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/taint"
+)
+
+// steerPatience is how long a commit waits for the reservation taints to show.
+const steerPatience = 15 * time.Second
+
+// look is the members' pools and pods, and the first thing found in the way.
+type look struct {
+	pools   []*karpv1.NodePool
+	pods    [][]corev1.Pod
+	blocker lifecycle.Blocker
+}
+
+func (r *Reconciler) lookAt(ctx context.Context, reader client.Reader, move lifecycle.Move, reason karpv1.DisruptionReason) (l look, err error) {
+	pdbs, pools := lazyPDBs(ctx, reader), map[string]*karpv1.NodePool{}
+	for _, m := range move.Members {
+		name := m.Claim.Labels[karpv1.LabelNodePool]
+		if pools[name] == nil {
+			if pools[name], err = poolOf(ctx, reader, m.Claim); err != nil {
+				return l, err
+			}
+		}
+		var pods corev1.PodList
+		if err := reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: m.Node.Name}); err != nil {
+			return l, fmt.Errorf("listing the pods of node %s: %w", m.Node.Name, err)
+		}
+		l.pools, l.pods = append(l.pools, pools[name]), append(l.pods, pods.Items)
+		blocker := lifecycle.Blocker{Why: r.lapsed(pools[name], m.Claim, reason)}
+		if blocker.Why == "" {
+			if blocker, err = r.moveBlocker(ctx, pools[name], m, pods.Items, reason, pdbs); err != nil {
+				return l, err
+			}
+		}
+		if l.blocker.Why == "" || l.blocker.Passing && blocker.Why != "" && !blocker.Passing {
+			l.blocker = blocker
+		}
+	}
+	return l, nil
+}
+
+func calledOff(step lifecycle.MoveStep, why string) lifecycle.MoveStep {
+	return lifecycle.MoveStep{Action: lifecycle.MoveRollBack, Record: step.Record, Why: why}
+}
+
+// watchOver calls off a waiting move that something lasting has come in the way of, so that its nodes take pods again.
+func (r *Reconciler) watchOver(ctx context.Context, move lifecycle.Move, step lifecycle.MoveStep) (lifecycle.MoveStep, error) {
+	for _, claim := range move.Replacements {
+		if !lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionInitialized) {
+			r.Recorder.Publish(claim, event.Event{Reason: "DisruptionWaitingReadiness", Message: "The removal of NodeClaim " + move.Lead + " waits for this one"})
+		}
+	}
+	l, err := r.lookAt(ctx, r.Client, move, step.Record.Reason)
+	if err == nil && l.blocker.Why != "" && !l.blocker.Passing {
+		return calledOff(step, l.blocker.Why), nil
+	}
+	return step, err
+}
+
+// proceed reads the members' pods and the PDBs afresh, and then steers or commits, waits, or calls the move off.
+func (r *Reconciler) proceed(ctx context.Context, view *view, move lifecycle.Move, step lifecycle.MoveStep) (lifecycle.MoveStep, error) {
+	wait := lifecycle.MoveStep{Wake: r.Clock.Now().Add(time.Second)}
+	if step.Action == lifecycle.MoveCommit && !view.steered(move.Lead) && r.Clock.Since(step.Record.Move.SteeredAt) < steerPatience {
+		return wait, nil
+	}
+	l, err := r.lookAt(ctx, r.Reader, move, step.Record.Reason)
+	switch {
+	case err != nil:
+		return step, err
+	case l.blocker.Passing && (view.draining() || slices.ContainsFunc(l.pods, anyReleased)):
+		return wait, nil // The PDB is likely used up by our own evictions, or has yet to count a successor.
+	case l.blocker.Why != "":
+		return calledOff(step, l.blocker.Why), nil
+	}
+	landing, err := r.landing(ctx, move)
+	switch {
+	case err != nil:
+		return step, err
+	case landing.Objection != "":
+		return calledOff(step, landing.Objection), nil
+	case !landing.Ready:
+		return wait, nil
+	case step.Action == lifecycle.MoveSteer:
+		return wait, r.steer(ctx, view, move, landing)
+	}
+
+	ready := true
+	for i, pods := range l.pods {
+		succeeded, err := r.surge(ctx, l.pools[i], pods)
+		if errors.Is(err, errSurgeRefused) {
+			step = calledOff(step, err.Error())
+			step.Failed = true
+			return step, nil
+		} else if err != nil {
+			return step, err
+		}
+		ready = ready && succeeded
+	}
+	if !ready {
+		return wait, nil
+	}
+	lead, record, _ := move.Leader()
+	step.Action = lifecycle.MoveFinish
+	return step, r.writeRecord(ctx, lead.Claim, record.AtStage(lifecycle.MoveCommitted, r.Clock.Now()))
+}
+
+func anyReleased(pods []corev1.Pod) bool {
+	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Annotations[model.AnnotationSurged] != "" })
+}
+
+func (r *Reconciler) landing(ctx context.Context, move lifecycle.Move) (plan.Landing, error) {
+	cluster, err := r.Provisioner.View(ctx)
+	if err != nil {
+		return plan.Landing{}, err
+	}
+	return plan.Land(cluster.Snapshot, move.Lead, len(move.Members)), nil
+}
+
+// steer reserves the nodes that the pods are to land on. An evicted pod's successor would otherwise bind at once, wherever there is room.
+func (r *Reconciler) steer(ctx context.Context, view *view, move lifecycle.Move, landing plan.Landing) error {
+	for _, assignment := range landing.Reserve {
+		i := slices.IndexFunc(view.claims, func(claim *karpv1.NodeClaim) bool { return claim.Name == assignment.Node.Claim })
+		if i >= 0 && r.Policy.Reservations {
+			if err := r.expect(ctx, view.claims[i], assignment, move.Lead); err != nil {
+				return err
+			}
+		}
+	}
+	lead, record, _ := move.Leader()
+	return r.writeRecord(ctx, lead.Claim, record.AtStage(lifecycle.MoveSteered, r.Clock.Now()))
+}
+
+// steered reports whether every node that a move has reserved has its taint.
+func (v *view) steered(lead string) bool {
+	return !slices.ContainsFunc(v.claims, func(claim *karpv1.NodeClaim) bool {
+		own, _ := lifecycle.ReservedFor(claim)
+		return own == lead && v.nodeOf(claim) != nil && !taint.IsReserved(v.nodeOf(claim).Spec.Taints)
+	})
+}
+
+func (v *view) draining() bool {
+	return slices.ContainsFunc(v.claims, func(claim *karpv1.NodeClaim) bool {
+		return claim.DeletionTimestamp != nil && lifecycle.HasDisruptionRecord(claim)
+	})
+}

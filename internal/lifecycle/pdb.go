@@ -1,0 +1,33 @@
+package lifecycle
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// AtFullHealth returns copies of the PDBs with the allowance that they would have were all their pods healthy.
+func AtFullHealth(pdbs []*policyv1.PodDisruptionBudget, pods []*corev1.Pod) []policyv1.PodDisruptionBudget {
+	healed, covered := make([]policyv1.PodDisruptionBudget, len(pdbs)), map[*policyv1.PodDisruptionBudget]int{}
+	for i, pdb := range pdbs {
+		healed[i] = *pdb
+	}
+	for _, pod := range pods {
+		for _, pdb := range pdbsOf(pod, healed) {
+			if podLive(pod) {
+				covered[pdb]++
+			}
+		}
+	}
+	for i := range healed {
+		pdb := &healed[i]
+		// A value that cannot be read comes back as zero.
+		allowed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MaxUnavailable, covered[pdb], true)
+		if pdb.Spec.MaxUnavailable == nil {
+			needed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MinAvailable, covered[pdb], true)
+			allowed = covered[pdb] - needed
+		}
+		pdb.Status.DisruptionsAllowed = int32(max(allowed, 0))
+	}
+	return healed
+}

@@ -1,0 +1,96 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
+)
+
+// AnnotationSurge, on a Deployment or a pool, has a pod's successor Ready before the pod is evicted. The Deployment's word wins.
+const AnnotationSurge = "tenon.sh/surge"
+
+// DeploymentOf names the Deployment of a pod that is not released, or returns "".
+func DeploymentOf(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "ReplicaSet" {
+		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
+			return name
+		}
+	}
+	return ""
+}
+
+// DeploymentRollsOut is false for a rollout that is paused or has given up, which might never end.
+func DeploymentRollsOut(d *appsv1.Deployment) bool {
+	stalled := slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
+	})
+	return !d.Spec.Paused && !stalled && (d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas)
+}
+
+// StatefulSetRollsOut is false for a rollout that waits for a person.
+func StatefulSetRollsOut(s *appsv1.StatefulSet) bool {
+	strategy := s.Spec.UpdateStrategy
+	held := strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0
+	return !held && s.Status.UpdateRevision != s.Status.CurrentRevision
+}
+
+// Surges reports whether a pod is to be started before it is stopped, given the claims that it mounts.
+// Neither of two pods could run beside the other under Recreate, or with a volume that one node mounts.
+func Surges(pod *corev1.Pod, d *appsv1.Deployment, pool *karpv1.NodePool, mounted []*corev1.PersistentVolumeClaim) bool {
+	wish, said := d.Annotations[AnnotationSurge]
+	if !said && pool != nil {
+		wish = pool.Annotations[AnnotationSurge]
+	}
+	return wish == "true" && podLive(pod) && podReady(pod) && !podStays(pod) && d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType &&
+		!slices.ContainsFunc(mounted, func(claim *corev1.PersistentVolumeClaim) bool {
+			return !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany)
+		})
+}
+
+// Release takes a pod from its ReplicaSet, which then makes a successor. The pod goes on serving.
+func Release(pod *corev1.Pod, deployment string) {
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, model.AnnotationSurged, deployment+"/"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	delete(pod.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+}
+
+// Released returns what Release noted on a pod.
+func Released(pod *corev1.Pod) (deployment, hash string, ok bool) {
+	return strings.Cut(pod.Annotations[model.AnnotationSurged], "/")
+}
+
+// Restore undoes Release. The ReplicaSet takes the pod back, and drops whichever is one too many.
+func Restore(pod *corev1.Pod) {
+	_, hash, _ := Released(pod)
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.DefaultDeploymentUniqueLabelKey, hash)
+	delete(pod.Annotations, model.AnnotationSurged)
+}
+
+// FullyReady reports whether a Deployment has all its replicas Ready without its released pods, given those that its selector matches.
+func FullyReady(d *appsv1.Deployment, pods []corev1.Pod) bool {
+	ready := int32(0)
+	for i := range pods {
+		if pod := &pods[i]; podLive(pod) && podReady(pod) && DeploymentOf(pod) == d.Name {
+			ready++
+		}
+	}
+	return ready >= ptr.Deref(d.Spec.Replicas, 1)
+}
+
+// MountedBy returns those of the claims that a pod mounts.
+func MountedBy(pod *corev1.Pod, claims []*corev1.PersistentVolumeClaim) (mounted []*corev1.PersistentVolumeClaim) {
+	for _, volume := range pod.Spec.Volumes {
+		for i := 0; volume.PersistentVolumeClaim != nil && i < len(claims); i++ {
+			if claims[i].Namespace == pod.Namespace && claims[i].Name == volume.PersistentVolumeClaim.ClaimName {
+				mounted = append(mounted, claims[i])
+			}
+		}
+	}
+	return mounted
+}

@@ -1,0 +1,35 @@
+package operator
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Gates are the feature gates. They are a flag's value, and the zero value has each at its default.
+type Gates struct {
+	SpotToSpotConsolidation, NodeRepair bool
+}
+
+func (g *Gates) String() string {
+	return fmt.Sprintf("NodeRepair=%t,SpotToSpotConsolidation=%t", g.NodeRepair, g.SpotToSpotConsolidation)
+}
+
+// Type implements pflag.Value.
+func (*Gates) Type() string { return "gates" }
+
+// Set passes over the names that it does not know, as Karpenter does.
+func (g *Gates) Set(text string) error {
+	known := map[string]*bool{"SpotToSpotConsolidation": &g.SpotToSpotConsolidation, "NodeRepair": &g.NodeRepair}
+	for item := range strings.SplitSeq(text, ",") {
+		name, value, _ := strings.Cut(item, "=")
+		on, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil && strings.TrimSpace(item) != "" {
+			return fmt.Errorf("%q is not a setting such as NodeRepair=true", item)
+		}
+		if gate := known[strings.TrimSpace(name)]; gate != nil {
+			*gate = on
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/model"
+)
+
+// Landing is where a move's pods would run were they evicted now, with no further launch.
+type Landing struct {
+	// Ready is false while some place is on a node that has yet to initialize.
+	Ready bool
+	// Objection names a pod that has no place.
+	Objection string
+	// Reserve lists the nodes to keep for the pods, unless any placement would do.
+	Reserve []Assignment
+}
+
+// Land checks the move of a lead claim, which has so many members. It is not Ready until the snapshot has them all.
+func Land(snapshot *model.Snapshot, lead string, members int) Landing {
+	var pods []*model.Pod
+	for _, node := range snapshot.Nodes {
+		if node.Move == lead {
+			if members--; !node.Draining {
+				pods = append(pods, node.Workloads()...)
+			}
+		}
+	}
+	if members > 0 {
+		return Landing{}
+	}
+	// Pods of one shape stand in for each other, so the pending ones among them must have a place too.
+	unplaced, own := map[string]int{}, map[string]*model.Pod{}
+	for _, pod := range pods {
+		own[snapshot.Storage.Resolve(pod).Shape.ID] = pod
+	}
+	wider := snapshot.WithPending(pods)
+	for _, pod := range wider.Pending {
+		unplaced[snapshot.Storage.Resolve(pod).Shape.ID]++
+	}
+	landing := Landing{Ready: true}
+	for _, assignment := range Waiting(wider) {
+		ours := false
+		for _, pod := range assignment.Pods {
+			unplaced[pod.Shape.ID]--
+			ours = ours || own[pod.Shape.ID] != nil
+		}
+		if landing.Ready = landing.Ready && (!ours || assignment.Node.Stage == model.Initialized); ours && Reservable(assignment.Pods) {
+			landing.Reserve = append(landing.Reserve, assignment)
+		}
+	}
+	for _, pod := range pods {
+		if unplaced[snapshot.Storage.Resolve(pod).Shape.ID] > 0 {
+			return Landing{Objection: "there is no longer room for pod " + pod.Key()}
+		}
+	}
+	if len(landing.Reserve) == 1 || len(own) == 1 && !slices.ContainsFunc(pods, dependsOnPlace) {
+		landing.Reserve = nil
+	}
+	return landing
+}
+
+func dependsOnPlace(pod *model.Pod) bool { return len(pod.Shape.Spreads)+len(pod.Shape.Affinity) > 0 }
