@@ -43,3 +43,6 @@ func WithoutLatecomers(node *corev1.Node, pods []corev1.Pod) []corev1.Pod {
 		return begun && podDrainsLast(&pod) && !slices.Contains(strings.Split(list, ","), string(pod.UID))
 	})
 }
+
+// podUnevicted reports whether a pod stops only with its node.
+func podUnevicted(pod *corev1.Pod) bool { return podStays(pod) && !podDrainsLast(pod) }

@@ -40,12 +40,16 @@ func MoveBackoffOf(claim *karpv1.NodeClaim) (backoff MoveBackoff) {
 	return backoff
 }
 
-// NoteRollBack keeps a claim out of moves: for half a minute, or after a failure for twice as long each time.
+// NoteRollBack keeps a claim out of moves for twice as long each time, starting at a minute after a failure and else at half that.
 func NoteRollBack(claim *karpv1.NodeClaim, failed bool, now time.Time) {
-	backoff, pause := MoveBackoffOf(claim), firstPause/2
-	if failed {
-		backoff.Failures++
-		pause = pauseAfter(backoff.Failures + 1)
+	backoff := MoveBackoffOf(claim)
+	if now.Sub(backoff.Until) > failuresForgotten {
+		backoff.Failures = 0
+	}
+	backoff.Failures++
+	pause := pauseAfter(backoff.Failures + 1)
+	if !failed {
+		pause /= 2
 	}
 	backoff.Until = now.Add(pause).UTC().Truncate(time.Second)
 	annotate(&claim.ObjectMeta, AnnotationMoveBackoff, backoff)

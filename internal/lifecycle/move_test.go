@@ -141,9 +141,14 @@ func TestWhichPodsSurge(t *testing.T) {
 	}
 	plain, declines, recreates := &appsv1.Deployment{}, &appsv1.Deployment{}, &appsv1.Deployment{}
 	declines.Annotations, recreates.Spec.Strategy.Type = map[string]string{AnnotationSurge: "false"}, appsv1.RecreateDeploymentStrategyType
+	zonal := pod.DeepCopy()
+	zonal.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelTopologyZone, LabelSelector: &metav1.LabelSelector{}}},
+	}}
 	for name, wrong := range map[string]bool{
 		"by its pool":     !Surges(pod, plain, pool, nil),
 		"a shared volume": !Surges(pod, plain, pool, volume(corev1.ReadWriteMany)),
+		"one to a zone":   Surges(zonal, plain, pool, nil),
 		"unasked":         Surges(pod, plain, &karpv1.NodePool{}, nil),
 		"declined":        Surges(pod, declines, pool, nil),
 		"Recreate":        Surges(pod, recreates, pool, nil),

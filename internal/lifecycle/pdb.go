@@ -31,3 +31,21 @@ func AtFullHealth(pdbs []*policyv1.PodDisruptionBudget, pods []*corev1.Pod) []po
 	}
 	return healed
 }
+
+// Unevicted returns the workload pods that would stop only with their node.
+func Unevicted(pods []corev1.Pod) (staying []corev1.Pod) {
+	for i := range pods {
+		if pod := &pods[i]; podLive(pod) && podMovable(pod) && podUnevicted(pod) {
+			staying = append(staying, *pod)
+		}
+	}
+	return staying
+}
+
+// UnpacedPDBs returns the PDBs of those pods. No eviction debits them, so only one of their nodes may leave at a time.
+func UnpacedPDBs(pods []corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (unpaced []*policyv1.PodDisruptionBudget) {
+	for _, pod := range Unevicted(pods) {
+		unpaced = append(unpaced, pdbsOf(&pod, pdbs)...)
+	}
+	return unpaced
+}

@@ -69,11 +69,11 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 			return blocked("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt)
 		}
 		// A node agent that is never evicted has no work left once its node is gone.
-		if !podLive(pod) || podStatic(pod) || podStays(pod) && podOfDaemonSet(pod) {
+		if !podLive(pod) || podStatic(pod) || podUnevicted(pod) && podOfDaemonSet(pod) {
 			continue
 		}
 		covering := pdbsOf(pod, pdbs)
-		if len(covering) > 1 && !podStays(pod) {
+		if len(covering) > 1 && !podUnevicted(pod) {
 			return blocked("pod %s cannot be evicted, because PDBs %s and %s both cover it",
 				podKey(pod), covering[0].Name, covering[1].Name)
 		}
@@ -88,7 +88,7 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 				}
 				continue
 			}
-			if podStays(pod) {
+			if podUnevicted(pod) {
 				stopping[pdb]++
 			}
 			if stopping[pdb] > pdb.Status.DisruptionsAllowed {

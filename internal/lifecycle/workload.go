@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -41,16 +42,30 @@ func StatefulSetRollsOut(s *appsv1.StatefulSet) bool {
 	return !held && s.Status.UpdateRevision != s.Status.CurrentRevision
 }
 
-// Surges reports whether a pod is to be started before it is stopped, given the claims that it mounts.
-// Neither of two pods could run beside the other under Recreate, or with a volume that one node mounts.
-func Surges(pod *corev1.Pod, d *appsv1.Deployment, pool *karpv1.NodePool, mounted []*corev1.PersistentVolumeClaim) bool {
+// WantsSurge reports whether a Deployment or its pod's pool asks for surge, and the Deployment lets two versions of a pod run at once.
+func WantsSurge(d *appsv1.Deployment, pool *karpv1.NodePool) bool {
 	wish, said := d.Annotations[AnnotationSurge]
 	if !said && pool != nil {
 		wish = pool.Annotations[AnnotationSurge]
 	}
-	return wish == "true" && podLive(pod) && podReady(pod) && !podStays(pod) && d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType &&
+	return wish == "true" && d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType
+}
+
+// Surges reports whether a pod is to be started before it is stopped, given the claims that it mounts.
+// Its successor could not start while it holds a volume that one node mounts, or a zone that its kind may not share.
+func Surges(pod *corev1.Pod, d *appsv1.Deployment, pool *karpv1.NodePool, mounted []*corev1.PersistentVolumeClaim) bool {
+	return WantsSurge(d, pool) && podLive(pod) && podReady(pod) && !podStays(pod) && !holdsADomain(pod) &&
 		!slices.ContainsFunc(mounted, func(claim *corev1.PersistentVolumeClaim) bool {
 			return !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany)
+		})
+}
+
+func holdsADomain(pod *corev1.Pod) bool {
+	affinity := pod.Spec.Affinity
+	return affinity != nil && affinity.PodAntiAffinity != nil &&
+		slices.ContainsFunc(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+			selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+			return term.TopologyKey != corev1.LabelHostname && err == nil && selector.Matches(labels.Set(pod.Labels))
 		})
 }
 

@@ -27,7 +27,9 @@ type Removals struct {
 	Optional []*model.Node
 	// Unsettled nodes take no pods for the sake of a saving. Outdated ones take none at all.
 	Unsettled, Outdated []*model.Node
-	Pools               map[string]PoolTerms
+	// Ties name what keeps nodes from leaving together. Of those that share a name, one may go.
+	Ties  map[*model.Node][]string
+	Pools map[string]PoolTerms
 	// MaxEvictions bounds the pods of all moves, unless a single node has more. Zero means no bound.
 	MaxEvictions int
 	SpotToSpot   bool
@@ -111,7 +113,9 @@ type disrupter struct {
 	// rank is a host's waste for each eviction.
 	rank      map[*fit.Host]float64
 	evictions int
-	result    *Disruption
+	// tied has the ties of the nodes that are in a move.
+	tied   []string
+	result *Disruption
 }
 
 func newDisrupter(snapshot *model.Snapshot, removals Removals, options Options) *disrupter {
@@ -210,11 +214,15 @@ func (d *disrupter) groups(members []*member, reason karpv1.DisruptionReason) []
 // allowed returns the first of the members that can still go together.
 func (d *disrupter) allowed(members []*member, reason karpv1.DisruptionReason) []*member {
 	var group []*member
-	spent, evictions := map[string]int{}, d.evictions
+	spent, evictions, tied := map[string]int{}, d.evictions, slices.Clone(d.tied)
 	for _, m := range members {
 		overCap := evictions > 0 && evictions+len(m.pods) > cmp.Or(d.MaxEvictions, math.MaxInt)
+		ties := d.Ties[m.host.Node]
+		if slices.ContainsFunc(ties, func(tie string) bool { return slices.Contains(tied, tie) }) {
+			continue
+		}
 		if len(group) < maxMembers && !m.taken && !overCap && spent[m.pool()] < d.budget(m.pool(), reason) {
-			group, evictions = append(group, m), evictions+len(m.pods)
+			group, evictions, tied = append(group, m), evictions+len(m.pods), append(tied, ties...)
 			spent[m.pool()]++
 		}
 	}
@@ -255,7 +263,7 @@ func (d *disrupter) orders(t *trial) *orderWriter {
 func (d *disrupter) accept(t *trial, reason karpv1.DisruptionReason, plan *Plan) {
 	move := Move{Reason: reason, Plan: *plan, Saving: -plan.HourlyCost()}
 	for _, m := range t.members {
-		m.taken, m.host.Closed = true, true
+		m.taken, m.host.Closed, d.tied = true, true, append(d.tied, d.Ties[m.host.Node]...)
 		m.host.Count(-1)
 		terms := d.Pools[m.pool()]
 		terms.DueBudget, terms.OptionalBudget = terms.DueBudget-1, terms.OptionalBudget-1

@@ -235,3 +235,22 @@ func BenchmarkConsolidationPass(b *testing.B) {
 		})
 	}
 }
+
+func TestTiedNodesDoNotLeaveTogether(t *testing.T) {
+	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 1000)+c6aNode("b", "large", 2, 1000))
+	removals := plan.Removals{Due: snapshot.Nodes, Pools: termsFor(snapshot, plan.PoolTerms{DueBudget: 2})}
+	removals.Ties = map[*model.Node][]string{snapshot.Nodes[0]: {"pdb"}, snapshot.Nodes[1]: {"pdb"}}
+	if moves := plan.Disrupt(snapshot, removals, plan.Options{}).Moves; len(moves) != 1 || len(moves[0].Remove) != 1 {
+		t.Errorf("got %+v, want one move of one node", moves)
+	}
+}
+
+func TestAPendingReplicaWithNoPlaceDoesNotHoldUpAMove(t *testing.T) {
+	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 1000)+c6aNode("b", "large", 2))
+	snapshot.Nodes[0].Move, snapshot.Nodes[0].Leaving = "lead", true
+	twin := *snapshot.Nodes[0].Pods[0]
+	twin.Name, twin.UID, snapshot.Pending = "twin", "twin", []*model.Pod{&twin}
+	if got := plan.Land(snapshot, "lead", 1); !got.Ready {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -29,17 +29,15 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 	if members > 0 {
 		return Landing{}
 	}
-	// Pods of one shape stand in for each other, so the pending ones among them must have a place too.
+	// Pods of one shape stand in for each other: if a pending one takes a place, as many run as before.
 	unplaced, own := map[string]int{}, map[string]*model.Pod{}
 	for _, pod := range pods {
-		own[snapshot.Storage.Resolve(pod).Shape.ID] = pod
-	}
-	wider := snapshot.WithPending(pods)
-	for _, pod := range wider.Pending {
-		unplaced[snapshot.Storage.Resolve(pod).Shape.ID]++
+		shape := snapshot.Storage.Resolve(pod).Shape.ID
+		own[shape] = pod
+		unplaced[shape]++
 	}
 	landing := Landing{Ready: true}
-	for _, assignment := range Waiting(wider) {
+	for _, assignment := range Waiting(snapshot.WithPending(pods)) {
 		ours := false
 		for _, pod := range assignment.Pods {
 			unplaced[pod.Shape.ID]--

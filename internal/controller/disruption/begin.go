@@ -66,10 +66,10 @@ func (r *Reconciler) begin(ctx context.Context, view *view, cluster state.View, 
 		if !allowed {
 			break
 		}
-		begun = append(begun, members...)
 		if err := r.start(ctx, cluster, move, members); err != nil {
 			return begun, fmt.Errorf("beginning to move NodeClaim %s: %w", members[0].Name, err)
 		}
+		begun = append(begun, members...)
 		for _, assignment := range move.Existing {
 			expected[assignment.Node] = append(expected[assignment.Node], assignment.Pods...)
 			assignment.Pods = expected[assignment.Node]

@@ -3,10 +3,10 @@ package disruption
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
@@ -24,106 +24,93 @@ type candidates struct {
 	unsettled, outdated []*karpv1.NodeClaim
 	// next is when the first of the unsettled ones becomes optional.
 	next time.Time
+	// These are by claim name.
+	ties     map[string][]string
+	occupied map[string]bool
 }
 
-func (r *Reconciler) findCandidates(ctx context.Context, view *view) (found candidates, err error) {
-	now, pdbs, empty := r.Clock.Now(), lazyPDBs(ctx, r.Client), map[*karpv1.NodeClaim]int{}
+func (r *Reconciler) findCandidates(ctx context.Context, view *view) (candidates, error) {
+	found, pdbs := candidates{ties: map[string][]string{}, occupied: map[string]bool{}}, lazyPDBs(ctx, r.Client)
 	for _, pool := range view.pools {
+		// Nodes that may not be replaced as drifted are as good as any others.
+		barred := sync.OnceValue(func() bool { return r.driftBarred(view, pool) })
 		for _, claim := range view.claimsByPool[pool.Name] {
-			node := view.nodeOf(claim)
 			dueAt, due := lifecycle.DueAt(claim)
-			if due = due && !now.Before(dueAt); due {
+			if due = due && !r.Clock.Now().Before(dueAt) && !barred(); due {
 				found.outdated = append(found.outdated, claim)
 			}
-			if !standing(claim, node) || pool.Spec.Replicas != nil {
-				continue
-			}
-			pods, activity, err := r.observePods(ctx, claim)
-			if err != nil {
-				return found, err
-			}
-			settlesAt, settles := lifecycle.RemovableAt(pool, claim, activity.LastEvent)
-			repacked := settles && activity.Occupied && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
-			if settles && now.Before(settlesAt) {
-				if found.unsettled = append(found.unsettled, claim); repacked {
-					found.next = lifecycle.Earliest(found.next, settlesAt)
+			if m := (lifecycle.Member{Claim: claim, Node: view.nodeOf(claim)}); standing(claim, m.Node) && pool.Spec.Replicas == nil {
+				if err := r.consider(ctx, &found, pool, m, due, pdbs); err != nil {
+					return found, err
 				}
-				repacked = false
-			}
-			reason, list := underutilized, &found.optional
-			if due {
-				reason, list = drifted, &found.due
-			} else if !repacked {
-				continue
-			}
-			why, err := r.keeps(ctx, pool, lifecycle.Member{Claim: claim, Node: node}, pods, reason, pdbs)
-			if err != nil {
-				return found, err
-			}
-			if why != "" {
-				r.tell(claim, node, event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node stays, because " + why})
-				continue
-			}
-			if *list = append(*list, claim); !activity.Occupied {
-				empty[claim] = 1
 			}
 		}
 	}
 	slices.SortStableFunc(found.due, func(a, b *karpv1.NodeClaim) int {
-		if empty[a] != empty[b] {
-			return empty[b] - empty[a]
-		}
 		x, _ := lifecycle.DueAt(a)
 		y, _ := lifecycle.DueAt(b)
-		return x.Compare(y)
+		switch {
+		case found.occupied[a.Name] == found.occupied[b.Name]:
+			return x.Compare(y)
+		case found.occupied[a.Name]:
+			return 1
+		default:
+			return -1
+		}
 	})
 	return found, nil
+}
+
+func (r *Reconciler) driftBarred(view *view, pool *karpv1.NodePool) bool {
+	why := "the budgets allow none just now"
+	if lifecycle.DriftHalted(pool) {
+		why = "drift is halted: the pool's new nodes keep failing"
+	} else if allowance, err := lifecycle.PoolAllowance(pool, drifted, view.census(view.claimsByPool[pool.Name]), r.Clock.Now()); err != nil || allowance.Limit > 0 {
+		return false
+	}
+	r.Recorder.Publish(pool, event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "No node goes as Drifted, because " + why})
+	return true
+}
+
+// consider files one standing node among the candidates.
+func (r *Reconciler) consider(ctx context.Context, found *candidates, pool *karpv1.NodePool, m lifecycle.Member, due bool, pdbs pdbSource) error {
+	claim := m.Claim
+	pods, activity, err := r.observePods(ctx, claim)
+	if err != nil {
+		return err
+	}
+	settlesAt, settles := lifecycle.RemovableAt(pool, claim, activity.LastEvent)
+	repacked := settles && activity.Occupied && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
+	if settles && r.Clock.Now().Before(settlesAt) {
+		if found.unsettled = append(found.unsettled, claim); repacked {
+			found.next = lifecycle.Earliest(found.next, settlesAt)
+		}
+		repacked = false
+	}
+	reason, list := underutilized, &found.optional
+	if due {
+		reason, list = drifted, &found.due
+	} else if !repacked {
+		return nil
+	}
+	why, err := r.keeps(ctx, pool, m, pods, reason, pdbs)
+	if err != nil {
+		return err
+	}
+	if why != "" {
+		r.tell(claim, m.Node, event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node stays, because " + why})
+		return nil
+	}
+	*list, found.occupied[claim.Name] = append(*list, claim), activity.Occupied
+	all, err := pdbs()
+	for _, pdb := range lifecycle.UnpacedPDBs(pods, all) {
+		found.ties[claim.Name] = append(found.ties[claim.Name], pdb.Namespace+"/"+pdb.Name)
+	}
+	return err
 }
 
 // standing reports whether a claim's node is initialized and not on its way out.
 func standing(claim *karpv1.NodeClaim, node *corev1.Node) bool {
 	return node != nil && claim.Status.NodeName != "" && lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionInitialized) && !lifecycle.IsStuck(claim) &&
 		!lifecycle.BeingDeleted(claim, node) && !lifecycle.HasDisruptionRecord(claim) && !taint.IsLeaving(node.Spec.Taints)
-}
-
-// keeps says why no move may begin with a node, or returns "".
-func (r *Reconciler) keeps(ctx context.Context, pool *karpv1.NodePool, m lifecycle.Member, pods []corev1.Pod, reason karpv1.DisruptionReason, pdbs pdbSource) (string, error) {
-	switch now := r.Clock.Now(); {
-	case now.Before(lifecycle.MoveBackoffOf(m.Claim).Until):
-		return "its last move was rolled back a short while ago", nil
-	case reason == drifted && lifecycle.DriftHalted(pool):
-		return "drift is halted in NodePool " + pool.Name + ", whose new nodes keep failing", nil
-	case reason == underutilized && now.Before(lifecycle.RestsUntil(m.Claim)):
-		return "pods needed it just after a recent move", nil
-	}
-	blocker, err := r.moveBlocker(ctx, pool, m, pods, reason, pdbs)
-	return blocker.Why, err
-}
-
-// moveBlocker applies protections, PDBs and rollouts.
-func (r *Reconciler) moveBlocker(ctx context.Context, pool *karpv1.NodePool, m lifecycle.Member, pods []corev1.Pod, reason karpv1.DisruptionReason, source pdbSource) (lifecycle.Blocker, error) {
-	// A drain that has a deadline gets past whatever protects its pods.
-	if _, bounded := m.Claim.Spec.TerminationGracePeriod.Value(); bounded && reason == drifted {
-		pods = nil
-	}
-	var pdbs []policyv1.PodDisruptionBudget
-	var err error
-	if len(pods) > 0 {
-		if pdbs, err = source(); err != nil {
-			return lifecycle.Blocker{}, err
-		}
-	}
-	surges := func(pod *corev1.Pod) bool {
-		deployment, failure := r.surging(ctx, pod, pool)
-		if failure != nil {
-			err = failure
-		}
-		return deployment != nil
-	}
-	blocker := lifecycle.FindBlocker(m.Node, pods, pdbs, surges, r.Clock.Now())
-	if err != nil || blocker.Why != "" || reason == drifted {
-		return blocker, err
-	}
-	blocker.Why, err = r.rollout(ctx, pods)
-	return blocker, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -68,10 +69,17 @@ func (r *Reconciler) succeeded(ctx context.Context, namespace, name string) (boo
 	if err != nil {
 		return false, err
 	}
+	doomed := func(pod corev1.Pod) bool {
+		var node corev1.Node
+		return r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node, client.UnsafeDisableDeepCopy) != nil || node.DeletionTimestamp != nil
+	}
 	for _, reader := range []client.Reader{r.Client, r.Reader} {
 		var pods corev1.PodList
-		if err := reader.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil || !lifecycle.FullyReady(d, pods.Items) {
+		if err := reader.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return false, err
+		}
+		if !lifecycle.FullyReady(d, slices.DeleteFunc(pods.Items, doomed)) {
+			return false, nil
 		}
 	}
 	return true, nil

@@ -54,7 +54,7 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	if !r.fillIn(&removals, cluster.Snapshot, found, view.holds) || s.repeats(cluster.Snapshot, removals, view, now) {
+	if !r.fillIn(&removals, cluster.Snapshot, found, view) || s.repeats(cluster.Snapshot, removals, view, now) {
 		return nil, found.next, nil
 	}
 
@@ -134,10 +134,16 @@ func (r *Reconciler) termsFor(view *view, found *candidates) map[string]plan.Poo
 }
 
 // fillIn turns claims into the snapshot's nodes. It reports false if the cap on evictions leaves no room for another move.
-func (r *Reconciler) fillIn(removals *plan.Removals, snapshot *model.Snapshot, found candidates, holds holds) bool {
+func (r *Reconciler) fillIn(removals *plan.Removals, snapshot *model.Snapshot, found candidates, view *view) bool {
+	// A drain that has taken this long is held up by something other than the cap.
+	holds, stalled := view.holds, map[string]bool{}
+	for _, claim := range view.claims {
+		stalled[claim.Name] = claim.DeletionTimestamp != nil && r.Clock.Since(claim.DeletionTimestamp.Time) > minutesInFlight*time.Minute
+	}
+	removals.Ties = map[*model.Node][]string{}
 	byClaim, inFlight := map[string]*model.Node{}, 0
 	for _, node := range snapshot.Nodes {
-		if byClaim[node.Claim] = node; node.Move != "" {
+		if byClaim[node.Claim], removals.Ties[node] = node, found.ties[node.Claim]; node.Move != "" && !stalled[node.Claim] {
 			inFlight += len(node.Workloads())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -48,10 +49,24 @@ func (r *Reconciler) rollout(ctx context.Context, pods []corev1.Pod) (string, er
 	return "", nil
 }
 
+// shortOfReplicas names a Deployment of these pods that surges and is not fully Ready. No successor could make it so.
+func (r *Reconciler) shortOfReplicas(ctx context.Context, pool *karpv1.NodePool, pods []corev1.Pod) (string, error) {
+	for i := range pods {
+		d, err := r.deployment(ctx, pods[i].Namespace, lifecycle.DeploymentOf(&pods[i]))
+		if err != nil {
+			return "", err
+		}
+		if d != nil && lifecycle.WantsSurge(d, pool) && d.Status.ReadyReplicas < ptr.Deref(d.Spec.Replicas, 1) {
+			return "Deployment " + d.Namespace + "/" + d.Name + " starts pods before it stops them, and has replicas that are not Ready", nil
+		}
+	}
+	return "", nil
+}
+
 // surging returns the Deployment of a pod that is to be started before it is stopped, or nil.
 func (r *Reconciler) surging(ctx context.Context, pod *corev1.Pod, pool *karpv1.NodePool) (*appsv1.Deployment, error) {
 	d, err := r.deployment(ctx, pod.Namespace, lifecycle.DeploymentOf(pod))
-	if d == nil || !lifecycle.Surges(pod, d, pool, nil) {
+	if d == nil || !lifecycle.Surges(pod, d, pool, nil) || lifecycle.ProtectionOf(pod, r.Clock.Now()).Active {
 		return nil, err
 	}
 	var mounted []*corev1.PersistentVolumeClaim

@@ -50,7 +50,7 @@ func (r *Reconciler) drain(ctx context.Context, leaving *removal, step lifecycle
 			continue
 		}
 		err := r.evict(ctx, pod)
-		if apierrors.IsTooManyRequests(err) && perMinute > 0 {
+		if (apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err)) && perMinute > 0 {
 			r.pace.giveBack()
 		}
 		switch {

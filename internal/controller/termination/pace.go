@@ -31,7 +31,7 @@ func (p *pace) take(perMinute int, now time.Time) bool {
 	return true
 }
 
-// giveBack forgets an eviction that a PDB refused.
+// giveBack forgets an eviction that one PDB refused, or two.
 func (p *pace) giveBack() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
