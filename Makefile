@@ -22,7 +22,7 @@ soak: control-plane ## Run 10,000 simulations, and put 5,000 plans to kube-sched
 bench: ## Time the planner beside Karpenter's; BENCH_ARGS='-h' lists the options
 	cd bench && go run ./cmd/planner $(BENCH_ARGS)
 
-bench-e2e: control-plane ## Run Tenon and Karpenter in turn on the sandbox; takes about an hour
+bench-e2e: control-plane ## Run Tenon and Karpenter in turn on the sandbox; takes about 80 minutes
 	cd bench && go run ./cmd/e2e $(BENCH_ARGS)
 
 generate: ## Regenerate the CRDs and deep-copy functions

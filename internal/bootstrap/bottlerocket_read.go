@@ -48,11 +48,12 @@ func bottlerocketNode(tree *tomlTree) Node {
 
 	labels := kubernetes.table("node-labels")
 	for _, key := range labels.keys() {
-		if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(node.Labels[key])) > 0 {
+		switch {
+		case len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(node.Labels[key])) > 0:
 			tree.refuse(labels.at(key), "is not a valid label; its key and value may hold letters, digits, '-', '_' and '.'")
-		} else if marksProgress(key) {
+		case marksProgress(key):
 			tree.refuse(labels.at(key), forgedLabel)
-		} else if !KubeletMaySet(key) {
+		case !KubeletMaySet(key):
 			tree.refuse(labels.at(key), "would keep the kubelet from starting; set it in "+poolLabelsField)
 		}
 	}

@@ -74,10 +74,10 @@ func (p *powerShell) block(closing rune) error {
 		if err := p.statement(); err != nil {
 			return err
 		}
-		switch start, r := p.offset, p.next(); {
-		case r == closing:
+		switch start, r := p.offset, p.next(); r {
+		case closing:
 			return nil
-		case r == ')' || r == '}':
+		case ')', '}':
 			return p.script.from(start).errorf("%c closes nothing; PowerShell would run none of the script, nor the bootstrap after it", r)
 		}
 	}

@@ -54,30 +54,34 @@ func someTaints(random *rand.Rand) []corev1.Taint {
 	return taints
 }
 
+// someFleet also returns the taints that the plugin must tolerate, and whether each node needs it.
+func someFleet(random *rand.Rand) (groups []Group, needed []corev1.Taint, needs map[*corev1.Node]bool) {
+	needs = map[*corev1.Node]bool{}
+	for i := range random.IntN(6) {
+		types := slices.DeleteFunc(sampleTypes(), func(*model.InstanceType) bool { return random.IntN(3) > 0 })
+		class := []string{"a", "b", "bundled"}[random.IntN(3)]
+		pool := samplePool(fmt.Sprint("pool-", i), class)
+		pool.Taints, pool.StartupTaints = someTaints(random), someTaints(random)
+		for _, machine := range types {
+			pool.Requirements[0].Values = append(pool.Requirements[0].Values, machine.Name)
+			node := &corev1.Node{Spec: corev1.NodeSpec{Taints: slices.Concat(pool.Taints, pool.StartupTaints)}}
+			node.Labels = maps.Clone(pool.Labels)
+			maps.Copy(node.Labels, machine.Labels)
+			if needs[node] = class != "bundled" && machine.Name[0] == 'n'; needs[node] {
+				needed = append(needed, node.Spec.Taints...)
+			}
+		}
+		if group, ok := GroupOf(pool, class == "bundled"); ok {
+			groups = append(groups, group)
+		}
+	}
+	return groups, needed, needs
+}
+
 func TestThePluginReachesEveryNVIDIANodeAndNoOther(t *testing.T) {
 	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		var groups []Group
-		var needed []corev1.Taint
-		needs := map[*corev1.Node]bool{}
-		for i := range random.IntN(6) {
-			types := slices.DeleteFunc(sampleTypes(), func(*model.InstanceType) bool { return random.IntN(3) > 0 })
-			class := []string{"a", "b", "bundled"}[random.IntN(3)]
-			pool := samplePool(fmt.Sprint("pool-", i), class)
-			pool.Taints, pool.StartupTaints = someTaints(random), someTaints(random)
-			for _, machine := range types {
-				pool.Requirements[0].Values = append(pool.Requirements[0].Values, machine.Name)
-				node := &corev1.Node{Spec: corev1.NodeSpec{Taints: slices.Concat(pool.Taints, pool.StartupTaints)}}
-				node.Labels = maps.Clone(pool.Labels)
-				maps.Copy(node.Labels, machine.Labels)
-				if needs[node] = class != "bundled" && machine.Name[0] == 'n'; needs[node] {
-					needed = append(needed, node.Spec.Taints...)
-				}
-			}
-			if group, ok := GroupOf(pool, class == "bundled"); ok {
-				groups = append(groups, group)
-			}
-		}
+		groups, needed, needs := someFleet(random)
 
 		before := encoded(t, groups)
 		spec := DaemonSet(groups, DefaultImage).Spec.Template.Spec

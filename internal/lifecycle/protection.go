@@ -78,8 +78,7 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 				podKey(pod), covering[0].Name, covering[1].Name)
 		}
 		for _, pdb := range covering {
-			policy := pdb.Spec.UnhealthyPodEvictionPolicy
-			if policy != nil && *policy == policyv1.AlwaysAllow && !podReady(pod) {
+			if waives(pdb, pod) {
 				continue
 			}
 			if pdb.Status.DisruptionsAllowed <= 0 {
@@ -98,6 +97,11 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 		}
 	}
 	return passing
+}
+
+func waives(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
+	policy := pdb.Spec.UnhealthyPodEvictionPolicy
+	return policy != nil && *policy == policyv1.AlwaysAllow && !podReady(pod)
 }
 
 func pdbsOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (covering []*policyv1.PodDisruptionBudget) {

@@ -113,12 +113,15 @@ func (b *balance) settle() bool {
 	return false
 }
 
+// exchange takes one pod to another tray, and perhaps one back.
+type exchange struct {
+	to        *tray
+	out, back fit.Load
+}
+
 // relieve makes the move or swap out of a tray that lowers the penalties most, if any does.
 func (b *balance) relieve(from *tray) bool {
-	var best struct {
-		to        *tray
-		out, back fit.Load
-	}
+	var best exchange
 	own := from.overflow(nil, nil)
 	gain := own * 1e-9
 	for i, out := range from.loads {
@@ -151,14 +154,18 @@ func (b *balance) relieve(from *tray) bool {
 			}
 		}
 	}
-	if best.to == nil {
+	return best.makeFrom(from)
+}
+
+func (e exchange) makeFrom(from *tray) bool {
+	if e.to == nil {
 		return false
 	}
-	from.add(best.out, -1)
-	best.to.add(best.out, 1)
-	if best.back.Class != nil {
-		best.to.add(best.back, -1)
-		from.add(best.back, 1)
+	from.add(e.out, -1)
+	e.to.add(e.out, 1)
+	if e.back.Class != nil {
+		e.to.add(e.back, -1)
+		from.add(e.back, 1)
 	}
 	return true
 }

@@ -60,7 +60,7 @@ func (f *Fleet) refit() {
 	for traded := true; traded && r.work < budget; {
 		traded = slices.ContainsFunc(r.trades(), func(t trade) bool { return r.work < budget && r.try(t) })
 	}
-	f.Nodes = append(others, r.nodes...)
+	f.Nodes = slices.Concat(others, r.nodes)
 }
 
 func tiedToHost(load fit.Load) bool { return len(load.Class.Follows())+len(load.Class.Leads()) > 0 }

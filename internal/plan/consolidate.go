@@ -32,6 +32,7 @@ func (d *disrupter) consolidate(members []*member) {
 		return !known
 	})
 	d.appraise(members)
+	d.measureSlack(members)
 	slices.SortStableFunc(members, func(a, b *member) int {
 		return cmp.Or(d.fillFirst(b.host, a.host), cmp.Compare(a.host.Node.ID(), b.host.Node.ID()))
 	})
@@ -41,7 +42,9 @@ func (d *disrupter) consolidate(members []*member) {
 	for _, spot := range []bool{false, true} {
 		alike := slices.DeleteFunc(slices.Clone(wasteful), func(m *member) bool { return m.isSpot() != spot })
 		for _, group := range d.groups(alike, underutilized) {
-			d.repack(group)
+			if !d.tighten(group) {
+				d.repack(d.worthRepacking(group))
+			}
 		}
 	}
 
@@ -116,6 +119,7 @@ func (d *disrupter) take(t *trial) bool {
 	plan, objection := d.judge(t)
 	if objection == "" {
 		d.accept(t, underutilized, plan)
+		d.spendSlack(t)
 	} else if len(t.members) == 1 {
 		d.result.Kept[t.members[0].host.Node] = objection
 	}

@@ -87,7 +87,9 @@ type member struct {
 	// pods have their volumes resolved.
 	pods []*model.Pod
 	// price includes the overhead of a node. waste is how much more that is than its pods are worth.
-	price, waste, toll model.Price
+	price, waste model.Price
+	// toll is the saving that its removal takes: plainToll, or more once its pool is tight.
+	toll, plainToll model.Price
 	// taken members are in a move, or are to receive pods.
 	taken bool
 }
@@ -111,7 +113,9 @@ type disrupter struct {
 	members    map[*fit.Host]*member
 	appraisals map[string]*appraisal
 	// rank is a host's waste for each eviction.
-	rank      map[*fit.Host]float64
+	rank map[*fit.Host]float64
+	// slack is the waste that each pool has to lose before it is tight.
+	slack     map[string]model.Price
 	evictions int
 	// tied has the ties of the nodes that are in a move.
 	tied   []string
@@ -143,7 +147,7 @@ func newDisrupter(snapshot *model.Snapshot, removals Removals, options Options) 
 		d.hosts[host.Node] = host
 		if own, ok := pods[host.Node]; ok {
 			m := &member{host: host, pods: own, price: d.prices[host.Node] + options.NodeOverhead}
-			d.members[host], m.toll = m, tollOf(m, d.Pools[m.pool()].Payback)
+			d.members[host], m.plainToll = m, tollOf(m, d.Pools[m.pool()].Payback)
 		}
 	}
 	return d

@@ -186,6 +186,28 @@ func TestConsolidationAtRest(t *testing.T) {
 	}
 }
 
+func TestATightPoolMovesOnlyForLargeSavings(t *testing.T) {
+	for name, c := range map[string]struct {
+		fullNodes, millicores int
+		want                  bool
+	}{
+		"a small saving in a wasteful pool": {1, 1000, true},
+		"the same in a tight one":           {40, 1000, false},
+		"a large saving in a tight one":     {40, 0, true},
+	} {
+		// Splitting the odd node saves a quarter of its price; without its second pod it could be halved.
+		nodes := c6aNode("odd", "2xlarge", 8, 3000, c.millicores)
+		for i := range c.fullNodes {
+			nodes += c6aNode(fmt.Sprint("full", i), "2xlarge", 8, 7900)
+		}
+		snapshot := read(t, c6aPool+nodes)
+		outlook := plan.AtRest(snapshot, snapshot.Nodes, termsFor(snapshot, plan.PoolTerms{}), false, plan.Options{})
+		if got := len(outlook.Removed) > 0; got != c.want {
+			t.Errorf("%s: a node is removed: %t, want %t", name, got, c.want)
+		}
+	}
+}
+
 func TestLandObjectsOnceTheRoomIsTaken(t *testing.T) {
 	for resident, want := range map[int]string{500: "", 1500: "there is no longer room for pod default/a-0"} {
 		snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 1000)+c6aNode("b", "large", 2, resident))

@@ -47,7 +47,7 @@ func (l *ledger) begin(phase int) {
 }
 
 func (l *ledger) seePod(pod *corev1.Pod, gone bool) {
-	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == "DaemonSet" {
+	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == "DaemonSet" || pod.Name == pulseName {
 		return
 	}
 	l.mu.Lock()

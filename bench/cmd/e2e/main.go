@@ -50,8 +50,8 @@ func parseFlags(args []string) settings {
 	flags.StringVar(&s.tenon, "tenon", "", "run this `binary` instead of building Tenon")
 	flags.StringVar(&s.logs, "logs", "", "keep each controller's log in this `directory`")
 	flags.Uint64Var(&s.seed, "seed", 1, "the seed of the generated workloads and of the scale-down")
-	flags.DurationVar(&s.lengths[scaleUp], "scale-up", 3*time.Minute, "the length of the first phase")
-	flags.DurationVar(&s.lengths[scaleDown], "scale-down", 3*time.Minute, "the length of the second phase")
+	flags.DurationVar(&s.lengths[scaleUp], "scale-up", 5*time.Minute, "the length of the first phase")
+	flags.DurationVar(&s.lengths[scaleDown], "scale-down", 5*time.Minute, "the length of the second phase")
 	flags.DurationVar(&s.lengths[drift], "drift", 150*time.Second, "the length of the third phase")
 	_ = flags.Parse(args) // exits on error
 	s.files = flags.Args()

@@ -78,7 +78,7 @@ func (t trial) measure(ctx context.Context, box *sandbox.Sandbox, process *contr
 			return outcome{}, err
 		}
 		end = end.Add(t.scenario.lengths[phase])
-		if err := sleep(ctx, time.Until(end)); err != nil {
+		if err := pulseUntil(ctx, box.Client(), end); err != nil {
 			return outcome{}, err
 		}
 	}

@@ -56,9 +56,9 @@ func classOf(object client.Object) (class, error) {
 	c := class{Object: object, spec: hex.EncodeToString(digest[:8])}
 
 	var stored record
-	malformed := json.Unmarshal([]byte(object.GetAnnotations()[AnnotationLearned]), &stored) != nil
+	readable := json.Unmarshal([]byte(object.GetAnnotations()[AnnotationLearned]), &stored) == nil
 	c.newer = stored.Version > recordVersion
-	if !malformed && stored.Version == recordVersion && stored.Spec == c.spec {
+	if readable && stored.Version == recordVersion && stored.Spec == c.spec {
 		c.stored = stored.Types
 	}
 	return c, nil

@@ -80,19 +80,23 @@ func (r *Reconciler) read(ctx context.Context, reader client.Reader) (view, erro
 		}
 	}
 
-	for _, set := range pointers(daemons.Items) {
+	seen.noteDaemonSets(pointers(daemons.Items))
+	return seen, nil
+}
+
+func (v *view) noteDaemonSets(sets []*appsv1.DaemonSet) {
+	for _, set := range sets {
 		if !concerns(set) {
 			continue
 		}
 		installed := deviceplugin.Installed{DaemonSet: set, Nodes: ingest.DaemonSet(set, nil).Shape.NodeTerms}
 		if hasManagedName(set) {
-			seen.namesake = &installed
+			v.namesake = &installed
 		}
 		if set.DeletionTimestamp == nil && deviceplugin.IsPlugin(&set.Spec.Template.Spec) {
-			seen.plugins = append(seen.plugins, installed)
+			v.plugins = append(v.plugins, installed)
 		}
 	}
-	return seen, nil
 }
 
 func concerns(set *appsv1.DaemonSet) bool {
