@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxMembers is the most nodes in one move. More would pack little better, and wait for each other's replacements.
-	maxMembers = 32
+	maxMembers = 64
 	// unhurriedNodes is the most candidates for which each trial is packed with full care.
 	unhurriedNodes = 200
 )
