@@ -16,6 +16,9 @@ var rbac string
 //go:embed rbac-sim.yaml
 var simRBAC string
 
+//go:embed rbac-aws.yaml
+var awsRBAC string
+
 //go:embed rbac-device-plugin.yaml
 var devicePluginRBAC string
 
@@ -30,6 +33,9 @@ func RBAC() string { return rbac }
 
 // SimRBAC returns the namespace and the further permissions that only the simulated cloud needs.
 func SimRBAC() string { return simRBAC }
+
+// AWSRBAC returns the further permissions that only AWS needs.
+func AWSRBAC() string { return awsRBAC }
 
 // DevicePluginRBAC returns the further permissions that --nvidia-device-plugin needs.
 func DevicePluginRBAC() string { return devicePluginRBAC }

@@ -1,4 +1,4 @@
-# What the Tenon controller may do. The simulated cloud also needs rbac-sim.yaml.
+# What the Tenon controller may do. AWS also needs rbac-aws.yaml, and the simulated cloud rbac-sim.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -52,7 +52,7 @@ rules:
   - apiGroups: [karpenter.kwok.sh]
     resources: [kwoknodeclasses/status]
     verbs: [update, patch]
-  # What nodes turned out to hold is kept in an annotation on their class.
+  # What nodes turned out to hold is kept in an annotation on their class. An EC2NodeClass also gets a hash and a finalizer.
   - apiGroups: [karpenter.k8s.aws]
     resources: [ec2nodeclasses]
     verbs: [patch]

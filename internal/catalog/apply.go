@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	resourceEFA         corev1.ResourceName = "vpc.amazonaws.com/efa"
-	resourcePrivateIPv4 corev1.ResourceName = "vpc.amazonaws.com/PrivateIPv4Address"
-
 	windowsDiskBytes = 50 * gibibyte
 	// hostNetworkPods are the CNI and kube-proxy, which AWS's pod limit counts but which need no address.
 	hostNetworkPods = 2
@@ -42,7 +39,7 @@ func (s Settings) Apply(types []*model.InstanceType) ([]*model.InstanceType, err
 }
 
 func (s Settings) suits(t *model.InstanceType) bool {
-	if s.EFAs != nil && *s.EFAs > t.Capacity[resourceEFA] {
+	if s.EFAs != nil && *s.EFAs > t.Capacity[awsv1.ResourceEFA] {
 		return false
 	}
 	// A kubelet does not start if it is to reserve a CPU that the machine lacks.
@@ -64,14 +61,14 @@ func (s Settings) applyTo(base *model.InstanceType, networkPods int64) *model.In
 	setWhole(corev1.ResourcePods, s.pods(base, networkPods))
 	setWhole(corev1.ResourceEphemeralStorage, s.storage(base))
 	if s.EFAs != nil {
-		setWhole(resourceEFA, *s.EFAs)
+		setWhole(awsv1.ResourceEFA, *s.EFAs)
 	}
 	s.shareGPUs(&t)
 	if s.Family.IsWindows() {
-		setWhole(resourcePrivateIPv4, podAddressesPerInterface(base))
+		setWhole(awsv1.ResourcePrivateIPv4, PodAddressesPerInterface(base))
 		t.Labels = maps.Clone(base.Labels)
 		t.Labels[corev1.LabelOSStable] = string(corev1.Windows)
-		t.Labels[corev1.LabelWindowsBuild] = windowsBuild(s.Family)
+		t.Labels[corev1.LabelWindowsBuild] = WindowsBuild(s.Family)
 		t.Offerings = slices.DeleteFunc(slices.Clone(base.Offerings), func(o model.Offering) bool {
 			os, _ := t.Label(&o, corev1.LabelOSStable)
 			return os != string(corev1.Windows)
@@ -116,7 +113,7 @@ func (s Settings) pods(t *model.InstanceType, networkPods int64) int64 {
 	case s.Family.IsWindows():
 		pods = kubeletDefaultPods
 	case s.ReservedInterfaces > 0 && s.MaxPodsExpression == "":
-		if pods -= s.ReservedInterfaces * podAddressesPerInterface(t); pods <= hostNetworkPods {
+		if pods -= s.ReservedInterfaces * PodAddressesPerInterface(t); pods <= hostNetworkPods {
 			pods = 0
 		}
 	}
@@ -127,7 +124,7 @@ func (s Settings) pods(t *model.InstanceType, networkPods int64) int64 {
 }
 
 func (s Settings) storage(t *model.InstanceType) int64 {
-	localGB, _ := strconv.ParseInt(t.Labels[labelLocalNVMe], 10, 32)
+	localGB, _ := strconv.ParseInt(t.Labels[awsv1.LabelLocalNVMe], 10, 32)
 	switch {
 	case s.RAID0 && localGB > 0:
 		return localGB * 1e9
@@ -138,6 +135,15 @@ func (s Settings) storage(t *model.InstanceType) int64 {
 	default:
 		return t.Capacity[corev1.ResourceEphemeralStorage]
 	}
+}
+
+// DefaultAllocatable is what AL2023 with its defaults leaves of a capacity.
+func DefaultAllocatable(capacity model.Resources) model.Resources {
+	allocatable := maps.Clone(capacity)
+	for _, name := range reservable() {
+		allocatable[name] = max(0, capacity[name]-Settings{}.heldBack(name, capacity[name], capacity[corev1.ResourcePods]))
+	}
+	return allocatable
 }
 
 // heldBack is the part of a resource's capacity that pods cannot use.
@@ -170,9 +176,12 @@ func reservedMillicores(capacity int64) int64 {
 	return band(0, 1000)*6/100 + band(1000, 2000)/100 + band(2000, 4000)/200 + band(4000, capacity)/400
 }
 
-// podAddressesPerInterface is inferred, since catalogs hold only the pod limit:
+// PodAddressesPerInterface is inferred where a catalog holds only the pod limit:
 // it is the largest interface size that makes up the limit in two or more interfaces.
-func podAddressesPerInterface(t *model.InstanceType) int64 {
+func PodAddressesPerInterface(t *model.InstanceType) int64 {
+	if t.InterfaceAddresses > 0 {
+		return t.InterfaceAddresses - 1
+	}
 	addresses := t.Capacity[corev1.ResourcePods] - hostNetworkPods
 	for _, size := range []int64{64, 50, 40, 30, 20, 15, 12, 10, 6, 4} {
 		// An interface keeps one address for itself.
@@ -183,7 +192,8 @@ func podAddressesPerInterface(t *model.InstanceType) int64 {
 	return max(0, addresses/2)
 }
 
-func windowsBuild(family awsv1.AMIFamily) string {
+// WindowsBuild is the build label of a Windows family's nodes.
+func WindowsBuild(family awsv1.AMIFamily) string {
 	switch family {
 	case awsv1.AMIFamilyWindows2019:
 		return "10.0.17763"

@@ -39,7 +39,7 @@ type Catalog struct {
 func Load(path string) (*Catalog, error) {
 	c := &Catalog{applied: lru.New(cachedSettings)}
 	if path == "" {
-		c.ec2 = sync.OnceValues(builtinEC2)
+		c.ec2 = sync.OnceValues(Builtin)
 		c.kwok = sync.OnceValues(func() ([]*model.InstanceType, error) { return builtinKWOK(), nil })
 		return c, nil
 	}

@@ -109,7 +109,7 @@ func TestWindows(t *testing.T) {
 	types, _ := c.InstanceTypes(ec2Ref(), classOf(t, "amiFamily: Windows2019"))
 	for name, addresses := range map[string]int64{"t3.small": 3, "m5.large": 9, "m5.xlarge": 14, "m5.4xlarge": 29, "m5.24xlarge": 49} {
 		it := find(types, name)
-		if it.Labels[corev1.LabelOSStable] != "windows" || it.Labels[corev1.LabelWindowsBuild] != "10.0.17763" || it.Allocatable[resourcePrivateIPv4] != addresses {
+		if it.Labels[corev1.LabelOSStable] != "windows" || it.Labels[corev1.LabelWindowsBuild] != "10.0.17763" || it.Allocatable[awsv1.ResourcePrivateIPv4] != addresses {
 			t.Errorf("%s has labels %v and allocatable %v", name, it.Labels, it.Allocatable)
 		}
 	}
@@ -130,7 +130,7 @@ func TestOfferings(t *testing.T) {
 		"8 8.599023255 6.019316278   1024 255900m 2097142Mi 20Gi": find(kwok, "m-256x-arm64-windows"),
 	} {
 		onDemand, spot := it.Offerings[0], it.Offerings[1]
-		got := fmt.Sprintf("%d %s %s %s %s %s", len(it.Offerings), onDemand.Price, spot.Price, spot.Labels[labelZoneID], spot.Labels[labelTenancy], figures(it))
+		got := fmt.Sprintf("%d %s %s %s %s %s", len(it.Offerings), onDemand.Price, spot.Price, spot.Labels[awsv1.LabelZoneID], spot.Labels[awsv1.LabelTenancy], figures(it))
 		if got != want {
 			t.Errorf("%s = %q, want %q", it.Name, got, want)
 		}

@@ -19,10 +19,6 @@ import (
 const SpotDiscountPercent = 60
 
 const (
-	labelZoneID    = "topology.k8s.aws/zone-id"
-	labelTenancy   = awsv1.Group + "/instance-tenancy"
-	labelLocalNVMe = awsv1.Group + "/instance-local-nvme"
-
 	mebibyte = 1 << 20
 	gibibyte = 1 << 30
 )
@@ -30,8 +26,8 @@ const (
 //go:embed ec2.tsv
 var ec2Table string
 
-// builtinEC2 reads the embedded table, whose first lines describe it.
-func builtinEC2() ([]*model.InstanceType, error) {
+// Builtin reads the embedded table, whose first lines describe it. Each type's first offering is on-demand.
+func Builtin() ([]*model.InstanceType, error) {
 	sold := newMarket("us-east-1", []string{"us-east-1a", "us-east-1b", "us-east-1c"})
 	var header []string
 	var types []*model.InstanceType
@@ -101,10 +97,10 @@ type market []model.Offering
 func newMarket(region string, zones []string) market {
 	var sold market
 	for i, zone := range zones {
-		place := map[string]string{corev1.LabelTopologyZone: zone, labelTenancy: "default"}
+		place := map[string]string{corev1.LabelTopologyZone: zone, awsv1.LabelTenancy: "default"}
 		if region != "" {
 			place[corev1.LabelTopologyRegion] = region
-			place[labelZoneID] = zoneID(region, i)
+			place[awsv1.LabelZoneID] = zoneID(region, i)
 		}
 		for _, capacityType := range []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot} {
 			labels := maps.Clone(place)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
 
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -52,7 +53,7 @@ func TestFileServesBothKindsHoweverItWasSaved(t *testing.T) {
 		}
 		ec2, _ := c.InstanceTypes(ec2Ref(), classOf(t, ""))
 		kwok, _ := c.InstanceTypes(kwokRef(), nil)
-		if got := figures(ec2[0]); got != "20 3500m 7Gi 0" || kwok[0] != ec2[0] || ec2[0].Offerings[3].Labels[labelZoneID] != "euc1-az2" {
+		if got := figures(ec2[0]); got != "20 3500m 7Gi 0" || kwok[0] != ec2[0] || ec2[0].Offerings[3].Labels[awsv1.LabelZoneID] != "euc1-az2" {
 			t.Errorf("%s: read %s with offerings %v", name, got, ec2[0].Offerings)
 		}
 		if types, _ := c.InstanceTypes(ec2Ref(), classOf(t, "kubelet: {maxPods: 5}")); figures(types[0]) != "5 3500m 7Gi 0" {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -86,6 +87,22 @@ func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
 		s.Taints = own
 	}
 	return s, err
+}
+
+// Objection returns a condition's reason and message if no node could be launched with the class's settings.
+func Objection(class *awsv1.EC2NodeClass) (reason, message string) {
+	_, err := SettingsOf(class)
+	_, misspelt := errors.AsType[*bootstrap.SyntaxError](err)
+	switch {
+	case err == nil:
+		return "", ""
+	case errors.Is(err, bootstrap.ErrTooLarge):
+		return "UserDataSizeLimitExceeded", err.Error()
+	case misspelt:
+		return "InvalidUserData", err.Error()
+	default:
+		return "InvalidKubeletConfiguration", err.Error()
+	}
 }
 
 func settingsFor(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, error) {

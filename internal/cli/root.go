@@ -72,7 +72,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("tenon {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newDevicePluginCommand(), newUserDataCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newDevicePluginCommand(), newUserDataCommand(), newCatalogCommand(), newVersionCommand())
 	return root
 }
 

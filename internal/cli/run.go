@@ -24,11 +24,12 @@ import (
 	"tenon.sh/tenon/internal/taint"
 )
 
-const cloudSim = "sim"
+const cloudSim, cloudAWS = "sim", "aws"
 
 // runFlags are the flags of `tenon run`; most land straight in the operator's configuration.
 type runFlags struct {
 	config operator.Config
+	aws    operator.AWS
 
 	cloud, catalog      string
 	kubeconfig, context string
@@ -60,13 +61,13 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 		},
 	}
 	flags.declare(command.Flags())
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("cloud", cobra.FixedCompletions([]string{cloudSim}, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("cloud", cobra.FixedCompletions([]string{cloudAWS, cloudSim}, cobra.ShellCompDirectiveNoFileComp)))
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("nvidia-device-plugin", cobra.FixedCompletions([]string{"off", "tolerate", "manage"}, cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
 func (f *runFlags) declare(set *pflag.FlagSet) {
-	set.StringVar(&f.cloud, "cloud", "", "where nodes come from: sim (required)")
+	set.StringVar(&f.cloud, "cloud", "", "where nodes come from: aws or sim (required)")
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the cluster's kubeconfig (default $KUBECONFIG, ~/.kube/config, or the pod's own credentials)")
 	set.StringVar(&f.context, "context", "", "the kubeconfig's context to use")
 	set.IntVar(&f.qps, "kube-client-qps", 200, "requests a second to the API server")
@@ -101,6 +102,7 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.Var(&policy.DevicePlugin.Mode, "nvidia-device-plugin", "off, tolerate (add the GPU pools' taints to the installed plugin) or manage (install it)")
 	set.StringVar(&policy.DevicePlugin.Image, "nvidia-device-plugin-image", deviceplugin.DefaultImage, "image of the plugin under --nvidia-device-plugin=manage")
 
+	declareAWSFlags(set, &f.aws)
 	set.StringVar(&f.catalog, "catalog", "", "file of instance types and prices for the simulated cloud (default built in)")
 	set.DurationVar(&f.config.Sim.BootDelay, "sim-boot-delay", sim.DefaultBootDelay, "time from a simulated launch until its Node appears")
 }
@@ -117,10 +119,18 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 	}
 	switch f.cloud {
 	case cloudSim:
+	case cloudAWS:
+		if f.catalog != "" {
+			return nil, errors.New("--catalog is for --cloud sim: on AWS, types and prices come from the account")
+		}
+		if err := checkAWSFlags(&f.aws); err != nil {
+			return nil, err
+		}
+		f.config.AWS = &f.aws
 	case "":
-		return nil, errors.New("--cloud is required: pass --cloud sim for the simulated cloud")
+		return nil, errors.New("--cloud is required: pass --cloud aws, or --cloud sim for the simulated cloud")
 	default:
-		return nil, fmt.Errorf("--cloud %q is not known: pass --cloud sim for the simulated cloud", f.cloud)
+		return nil, fmt.Errorf("--cloud %q is not known: pass --cloud aws, or --cloud sim for the simulated cloud", f.cloud)
 	}
 	if image := f.config.Policy.DevicePlugin.Image; image == "" || strings.ContainsFunc(image, unicode.IsSpace) {
 		return nil, fmt.Errorf("--nvidia-device-plugin-image %q is not an image such as %s", image, deviceplugin.DefaultImage)

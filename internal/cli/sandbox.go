@@ -17,16 +17,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tenon.sh/tenon/internal/awssim"
 	"tenon.sh/tenon/internal/sandbox"
 	"tenon.sh/tenon/internal/sandbox/binaries"
 )
 
 type sandboxOptions struct {
-	kubeconfigOut string
-	catalog       string
-	noController  bool
-	installOnly   bool
-	runFlags      []string
+	kubeconfigOut      string
+	catalog            string
+	cloud, accountFile string
+	account            *awssim.Account
+	noController       bool
+	installOnly        bool
+	runFlags           []string
 }
 
 func newSandboxCommand() *cobra.Command {
@@ -38,10 +41,14 @@ func newSandboxCommand() *cobra.Command {
 install the CRDs, and run Tenon on the simulated cloud. No container runs and
 nothing costs money. Ctrl-C stops everything and removes its data.
 
+With --cloud aws, Tenon's real AWS provider runs against a simulated account,
+whose cluster is named tenon.
+
 The control plane's programs come from KUBEBUILDER_ASSETS or PATH. If they are
 not there they are installed once, in your cache directory.`,
 		Example: `  tenon sandbox --kubeconfig-out sandbox.kubeconfig
-  tenon sandbox -- --sim-boot-delay 30s --log-level debug`,
+  tenon sandbox -- --sim-boot-delay 30s --log-level debug
+  tenon sandbox --cloud aws --aws-account account.yaml`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return fmt.Errorf("unexpected argument %q: flags for tenon run go after --", args[0])
@@ -64,6 +71,8 @@ not there they are installed once, in your cache directory.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.kubeconfigOut, "kubeconfig-out", "", "write the administrator's kubeconfig to this `file` once all is ready")
 	flags.StringVar(&o.catalog, "catalog", "", "take instance types and prices from this `file`")
+	flags.StringVar(&o.cloud, "cloud", cloudSim, "sim, or aws for the AWS provider on a simulated account")
+	flags.StringVar(&o.accountFile, "aws-account", "", "take the simulated account's subnets, images and faults from this `file`")
 	flags.BoolVar(&o.noController, "no-controller", false, "leave Tenon out, so that you can run it yourself")
 	flags.BoolVar(&o.installOnly, "install-only", false, "find or install the control plane's programs, print their paths and exit")
 	cmd.MarkFlagsMutuallyExclusive("no-controller", "catalog")
@@ -91,6 +100,9 @@ func (o *sandboxOptions) check() error {
 			return fmt.Errorf("the sandbox sets %s itself: to choose it, use --no-controller and start tenon run yourself", name)
 		}
 	}
+	if err := o.chooseCloud(); err != nil {
+		return err
+	}
 	if o.catalog != "" {
 		if _, err := os.Stat(o.catalog); err != nil {
 			return fmt.Errorf("--catalog: %w", err)
@@ -100,6 +112,34 @@ func (o *sandboxOptions) check() error {
 		if err := sandbox.ClearKubeconfigPath(o.kubeconfigOut); err != nil {
 			return fmt.Errorf("--kubeconfig-out: %w", err)
 		}
+	}
+	return nil
+}
+
+func (o *sandboxOptions) chooseCloud() error {
+	switch {
+	case o.cloud == cloudSim && o.accountFile != "":
+		return errors.New("--aws-account needs --cloud aws")
+	case o.cloud == cloudSim:
+		return nil
+	case o.cloud != cloudAWS:
+		return fmt.Errorf("--cloud %q is not known: use sim or aws", o.cloud)
+	case o.catalog != "":
+		return errors.New("--catalog is for --cloud sim: the simulated account has the built-in types and prices")
+	case slices.ContainsFunc(o.runFlags, func(arg string) bool { return strings.HasPrefix(arg, "--cluster-name") }):
+		return errors.New("the sandbox sets --cluster-name itself: to choose it, write `cluster: NAME` in a file for --aws-account")
+	case o.accountFile == "":
+		o.account = new(awssim.NewAccount(awssim.DefaultCluster))
+		return nil
+	}
+	file, err := os.Open(o.accountFile)
+	if err != nil {
+		return fmt.Errorf("--aws-account: %w", err)
+	}
+	defer file.Close()
+	account, err := awssim.ReadAccount(file)
+	if o.account = &account; err != nil {
+		return fmt.Errorf("--aws-account %s: %w", o.accountFile, err)
 	}
 	return nil
 }
@@ -117,7 +157,7 @@ func (o *sandboxOptions) run(ctx context.Context, out, progress io.Writer) (err 
 	restarts := make(chan os.Signal, 1)
 	signal.Notify(restarts, syscall.SIGUSR1)
 	defer signal.Stop(restarts)
-	s, err := sandbox.Start(ctx, sandbox.Options{Progress: progress})
+	s, err := sandbox.Start(ctx, sandbox.Options{Progress: progress, AWS: o.account})
 	if err != nil {
 		return unlessStopped(err)
 	}
@@ -175,8 +215,13 @@ func (o *sandboxOptions) printUsage(out io.Writer, s *sandbox.Sandbox, kubeconfi
 	if _, err := exec.LookPath("kubectl"); err != nil && s.Kubectl() != "" {
 		fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n", quoteForShell(filepath.Dir(s.Kubectl())))
 	}
+	run := "tenon run --cloud sim"
+	if account := s.AWS(); account != nil {
+		fmt.Fprintf(out, "  export CLUSTER_NAME=%s SIMULATED_AWS=%s\n", o.account.Cluster, account.URL)
+		run = "env -i " + strings.Join(account.Variables(), " ") + ` "$(command -v tenon)" run ` + strings.Join(s.CloudArgs(), " ")
+	}
 	if o.noController {
-		fmt.Fprintf(out, "  tenon run --cloud sim --kubeconfig %s &\n", quoteForShell(s.TenonKubeconfig()))
+		fmt.Fprintf(out, "  %s --kubeconfig %s &\n", run, quoteForShell(s.TenonKubeconfig()))
 	}
 	fmt.Fprint(out, "  kubectl apply -f examples/    # in Tenon's repository, or your own manifests\n  kubectl get nodeclaims --watch\n\n")
 	if s.Kubectl() != "" {

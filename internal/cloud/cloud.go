@@ -23,6 +23,25 @@ var (
 	ErrClassNotReady = errors.New("node class is not ready")
 )
 
+// BusyError means that a launch is queued behind others, and is to be asked for again after a wait.
+type BusyError struct {
+	Wait time.Duration
+}
+
+func (e *BusyError) Error() string {
+	return "the launch is queued for " + e.Wait.Round(time.Second).String()
+}
+
+// LaunchError is a failed launch that may be tried again, with a reason for the claim's condition.
+type LaunchError struct {
+	Reason string
+	Err    error
+}
+
+func (e *LaunchError) Error() string { return e.Err.Error() }
+
+func (e *LaunchError) Unwrap() error { return e.Err }
+
 // Provider launches and ends instances. Every call is safe to repeat.
 type Provider interface {
 	// NodeClassKinds lists the node class kinds that the provider serves.
@@ -30,6 +49,7 @@ type Provider interface {
 	// Catalog returns what a node class can launch. The result is shared: do not change it.
 	Catalog(ctx context.Context, class karpv1.NodeClassReference) ([]*model.InstanceType, error)
 	// Launch returns the claim's instance, creating it if the claim's UID has none.
+	// It may store annotations on the claim, and then brings the claim's metadata up to date.
 	Launch(ctx context.Context, claim *karpv1.NodeClaim) (*Instance, error)
 	// Get returns an instance or ErrNotFound.
 	Get(ctx context.Context, providerID string) (*Instance, error)

@@ -10,7 +10,7 @@ import (
 const (
 	// nvidiaGPU is both the resource that the plugin advertises and the customary taint of GPU nodes.
 	nvidiaGPU          = "nvidia.com/gpu"
-	labelManufacturer  = awsv1.Group + "/instance-gpu-manufacturer"
+	labelManufacturer  = awsv1.LabelGPUManufacturer
 	manufacturerNVIDIA = "nvidia"
 )
 

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	labelCPUs   = awsv1.Group + "/instance-cpu"
-	labelMemory = awsv1.Group + "/instance-memory"
-	labelGPUs   = awsv1.Group + "/instance-gpu-count"
+	labelCPUs   = awsv1.LabelCPU
+	labelMemory = awsv1.LabelMemory
+	labelGPUs   = awsv1.LabelGPUCount
 )
 
 // selectTypes returns the catalog's types that an instanceSelector matches. As

@@ -8,7 +8,7 @@ import (
 )
 
 // Displaced returns the pods of draining nodes that will need room elsewhere.
-// A pod that can never be evicted needs none: a node bought for it would stand idle.
+// A pod that can never be evicted needs none, unless the cloud ends its node: one bought for it would stand idle.
 func Displaced(nodes []*model.Node, budgets []*policyv1.PodDisruptionBudget) []*model.Pod {
 	var pods []*model.Pod
 	for _, node := range nodes {
@@ -16,7 +16,7 @@ func Displaced(nodes []*model.Node, budgets []*policyv1.PodDisruptionBudget) []*
 			continue
 		}
 		for _, pod := range node.Pods {
-			if pod.Movable && !pinnedBy(budgets, pod.Shape) {
+			if node.Interrupted && pod.Workload || pod.Movable && !pinnedBy(budgets, pod.Shape) {
 				pods = append(pods, pod)
 			}
 		}

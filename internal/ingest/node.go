@@ -72,7 +72,7 @@ func missedDeadline(claim *karpv1.NodeClaim) bool {
 
 // expectFrom fills in what a claim promises.
 func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model.Node) {
-	out.Claim = claim.Name
+	out.Claim, out.Interrupted = claim.Name, claim.Annotations[model.AnnotationInterrupted] != ""
 	out.Draining = claim.DeletionTimestamp != nil
 	out.Move, out.Price = model.MoveOf(claim.Annotations), recordedPrice(claim.Annotations)
 	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
 
@@ -61,6 +62,18 @@ func ClaimConditions(claim *karpv1.NodeClaim) Conditions {
 func PoolConditions(pool *karpv1.NodePool) Conditions {
 	return ConditionsOf(pool, &pool.Status.Conditions,
 		karpv1.ConditionValidationSucceeded, karpv1.ConditionNodeClassReady)
+}
+
+// ClassInputs are the conditions that an EC2NodeClass's Ready sums up.
+func ClassInputs(reservedCapacity bool) []string {
+	inputs := []string{
+		awsv1.ConditionAMIsReady, awsv1.ConditionSubnetsReady, awsv1.ConditionSecurityGroupsReady, awsv1.ConditionPlacementGroupReady,
+		awsv1.ConditionInstanceProfileReady, awsv1.ConditionValidationSucceeded,
+	}
+	if reservedCapacity {
+		inputs = append(inputs, awsv1.ConditionCapacityReservationsReady)
+	}
+	return inputs
 }
 
 // Get returns the condition of that type, or nil.

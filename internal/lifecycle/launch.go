@@ -40,11 +40,11 @@ func DescribeLaunch(claim *karpv1.NodeClaim, labels map[string]string, price mod
 
 // FailLaunch records a launch error, and returns how long to wait before the
 // next try. The wait is the claim's age, so it doubles without a count being kept.
-func FailLaunch(claim *karpv1.NodeClaim, err error, now time.Time) time.Duration {
+func FailLaunch(claim *karpv1.NodeClaim, reason string, err error, now time.Time) time.Duration {
 	message := err.Error()
 	if len(message) > longestLaunchMessage {
 		message = strings.ToValidUTF8(message[:longestLaunchMessage], "") + "..."
 	}
-	ClaimConditions(claim).Set(Unknown(karpv1.ConditionLaunched, ReasonLaunchFailed, message), now)
+	ClaimConditions(claim).Set(Unknown(karpv1.ConditionLaunched, reason, message), now)
 	return min(max(now.Sub(claim.CreationTimestamp.Time), firstLaunchRetry), longestLaunchRetry)
 }

@@ -1,22 +1,40 @@
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// repairAfter is how long a node may be not Ready before it is replaced by force.
-const repairAfter = 30 * time.Minute
+// How long a node may be unhealthy before it is replaced by force.
+const (
+	repairAfter            = 30 * time.Minute
+	repairAcceleratorAfter = 10 * time.Minute
+)
 
-// RepairAt returns when a node is to be replaced, if it is not Ready.
+// RepairAt returns when a node is to be replaced, if it is unhealthy.
 func RepairAt(node *corev1.Node) (at time.Time, unhealthy bool) {
 	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue {
-			return c.LastTransitionTime.Add(repairAfter), true
+		if patience := patienceWith(c); patience > 0 {
+			at, unhealthy = Earliest(at, c.LastTransitionTime.Add(patience)), true
 		}
 	}
-	return time.Time{}, false
+	return at, unhealthy
+}
+
+// patienceWith is 0 for a condition that is no fault. All but Ready are set by the EKS node monitoring agent.
+func patienceWith(c corev1.NodeCondition) time.Duration {
+	switch failed := c.Status == corev1.ConditionFalse; {
+	case c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue:
+		return repairAfter
+	case failed && c.Type == "AcceleratedHardwareReady":
+		return repairAcceleratorAfter
+	case failed && slices.Contains([]corev1.NodeConditionType{"StorageReady", "NetworkingReady", "KernelReady", "ContainerRuntimeReady"}, c.Type):
+		return repairAfter
+	default:
+		return 0
+	}
 }
 
 // TooManyToRepair reports whether over a fifth of the nodes, rounded up, are unhealthy. The fault is then unlikely to be theirs.

@@ -14,6 +14,8 @@ type InstanceType struct {
 	Capacity    Resources
 	Allocatable Resources
 	Offerings   []Offering
+	// InterfaceAddresses is how many IPv4 addresses a network interface takes, or 0 if that is not known.
+	InterfaceAddresses int64
 	// BundledGPUPlugin means that the OS advertises NVIDIA GPUs itself, with no DaemonSet.
 	BundledGPUPlugin bool
 	// RunsBottlerocket holds even where the bundled plugin is turned off.
@@ -31,6 +33,9 @@ type Offering struct {
 	// Offerings may share one map.
 	Labels map[string]string
 	Price  Price
+	// Special is set on an offering that the cloud sells only to an order that asks for it, such as dedicated tenancy.
+	// Offerings of one class that are special in the same way share the pointer.
+	Special *Requirements
 	// Unavailable marks an offering that exists but cannot be bought just now.
 	Unavailable bool
 	// Reservation is set if the capacity type is "reserved".
@@ -102,6 +107,24 @@ func (o Order) AllChoices(types []*InstanceType) []Choice {
 		}
 	}
 	return choices
+}
+
+// WithUnavailable returns the types with some offerings marked Unavailable. It copies what it changes.
+func WithUnavailable(types []*InstanceType, out func(Choice) bool) []*InstanceType {
+	marked := slices.Clone(types)
+	for i, t := range types {
+		for j := range t.Offerings {
+			if t.Offerings[j].Unavailable || !out(Choice{t, &t.Offerings[j]}) {
+				continue
+			}
+			if marked[i] == t {
+				marked[i] = new(*t)
+				marked[i].Offerings = slices.Clone(t.Offerings)
+			}
+			marked[i].Offerings[j].Unavailable = true
+		}
+	}
+	return marked
 }
 
 // ClassTaints returns the taints that the types of one class come with.

@@ -6,6 +6,10 @@ import corev1 "k8s.io/api/core/v1"
 const (
 	// AnnotationHourlyPrice is what the instance cost at launch, in dollars an hour.
 	AnnotationHourlyPrice = "tenon.sh/hourly-price"
+	// AnnotationLaunchAttempt is the provider's record of a request that may have bought an instance.
+	AnnotationLaunchAttempt = "tenon.sh/launch-attempt"
+	// AnnotationInterrupted is on a claim whose instance the cloud is about to take away, and says why.
+	AnnotationInterrupted = "tenon.sh/interrupted"
 	// AnnotationPlannedPods records which pods a claim was bought for; see PlannedPods.
 	AnnotationPlannedPods = "tenon.sh/planned-pods"
 	// AnnotationReserved is "true" on a claim for as long as its node is to carry the reservation taint.

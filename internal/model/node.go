@@ -33,6 +33,8 @@ type Node struct {
 	// Draining marks a leaving node whose removal can no longer be rolled back.
 	// Its pods need room elsewhere, and it no longer counts against limits.
 	Draining bool
+	// Interrupted marks a node that will end soon, whatever protects its pods.
+	Interrupted bool
 	// Move names the lead claim of the move that the node is leaving in, if any.
 	Move   string
 	Labels map[string]string

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/cloud/aws"
 	"tenon.sh/tenon/internal/controller/deviceplugin"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/plan"
@@ -15,6 +16,8 @@ type Config struct {
 	Process Process
 	Policy  Policy
 	Sim     Sim
+	// AWS is nil for the simulated cloud.
+	AWS *AWS
 }
 
 // Process is how the program serves and coordinates.
@@ -48,4 +51,12 @@ type Policy struct {
 type Sim struct {
 	Catalog   *catalog.Catalog
 	BootDelay time.Duration
+}
+
+// AWS configures the cloud of that name.
+type AWS struct {
+	Options           aws.Options
+	InterruptionQueue string
+	// RateFactor is how many times EC2's default request rates may be used.
+	RateFactor float64
 }

@@ -18,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tenon.sh/tenon/api"
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud/sim"
 	"tenon.sh/tenon/internal/ingest"
@@ -48,7 +49,7 @@ func newManager(cluster *rest.Config, log *slog.Logger) (manager.Manager, error)
 }
 
 // checkCRDs turns the two commonest mistakes at a first start into advice.
-func checkCRDs(cluster *rest.Config) error {
+func checkCRDs(cluster *rest.Config, settings Config) error {
 	httpClient, err := rest.HTTPClientFor(cluster)
 	if err != nil {
 		return fmt.Errorf("reading the cluster's credentials: %w", err)
@@ -57,10 +58,14 @@ func checkCRDs(cluster *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range []string{karpv1.KindNodePool, karpv1.KindNodeClaim} {
-		_, err := mapper.RESTMapping(schema.GroupKind{Group: karpv1.Group, Kind: kind}, "v1")
+	kinds := []schema.GroupKind{{Group: karpv1.Group, Kind: karpv1.KindNodePool}, {Group: karpv1.Group, Kind: karpv1.KindNodeClaim}}
+	if settings.AWS != nil {
+		kinds = append(kinds, schema.GroupKind{Group: awsv1.Group, Kind: awsv1.KindEC2NodeClass})
+	}
+	for _, kind := range kinds {
+		_, err := mapper.RESTMapping(kind, "v1")
 		if meta.IsNoMatchError(err) {
-			return fmt.Errorf("the cluster at %s has no %s/v1 %s: apply the CRDs in api/crds, or keep Karpenter's", cluster.Host, karpv1.Group, kind)
+			return fmt.Errorf("the cluster at %s has no %s/v1 %s: apply the CRDs in api/crds, or keep Karpenter's", cluster.Host, kind.Group, kind.Kind)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot reach the cluster at %s; check --kubeconfig and --context: %w", cluster.Host, err)

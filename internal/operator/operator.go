@@ -26,16 +26,13 @@ import (
 // writers is how many NodeClaims a large plan creates at once, and how many pods it patches.
 const writers = 8
 
-// Run runs Tenon on the simulated cloud until ctx ends.
+// Run runs Tenon until ctx ends.
 func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger) error {
 	logger := logr.FromSlogHandler(log.Handler())
 	ctrllog.SetLogger(logger)
 	klog.SetLogger(logger)
-	if err := checkCluster(ctx, cluster); err != nil {
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // A stop that was asked for is no failure.
-		}
-		return err
+	if err := checkCluster(ctx, cluster, config); err != nil {
+		return unlessStopped(ctx, err)
 	}
 	// A client of its own, so that a busy controller cannot hold up the lease.
 	leases, err := coordinationv1.NewForConfig(cluster)
@@ -56,9 +53,19 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 	return group.Wait()
 }
 
+// unlessStopped takes a stop that was asked for as no failure.
+func unlessStopped(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return err
+	}
+}
+
 // checkCluster refuses a cluster that Tenon cannot or must not work on, before the lease is touched.
-func checkCluster(ctx context.Context, cluster *rest.Config) error {
-	if err := checkCRDs(cluster); err != nil {
+func checkCluster(ctx context.Context, cluster *rest.Config, config Config) error {
+	if err := checkCRDs(cluster, config); err != nil || config.AWS != nil {
 		return err
 	}
 	reader, err := client.New(cluster, client.Options{Scheme: api.NewScheme()})
@@ -79,18 +86,11 @@ func act(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 	}
 	//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
 	recorder := event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{})
-	provider, err := simulatedCloud(ctx, mgr, config.Sim, recorder)
-	if err != nil {
-		return err
+	d := Dependencies{Client: mgr.GetClient(), Reader: mgr.GetAPIReader(), Clock: clock.RealClock{}, Recorder: recorder, Log: log}
+	if d.Provider, err = startCloud(ctx, mgr, config, d); err != nil {
+		return unlessStopped(ctx, err)
 	}
-	controllers := NewControllers(Dependencies{
-		Client:   mgr.GetClient(),
-		Reader:   mgr.GetAPIReader(),
-		Provider: provider,
-		Clock:    clock.RealClock{},
-		Recorder: recorder,
-		Log:      log,
-	}, config.Policy)
+	controllers := NewControllers(d, config.Policy)
 	controllers.Provision.Writers, controllers.Reservation.Writers = writers, writers
 	if err := controllers.setup(ctx, mgr); err != nil {
 		return err
@@ -100,22 +100,4 @@ func act(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 		return err
 	}
 	return mgr.Start(ctx)
-}
-
-func simulatedCloud(ctx context.Context, mgr manager.Manager, config Sim, recorder *event.Recorder) (*sim.Provider, error) {
-	if err := sim.CheckCluster(ctx, mgr.GetAPIReader()); err != nil {
-		return nil, err
-	}
-	kinds, err := sim.InstalledKinds(mgr.GetRESTMapper())
-	if err != nil {
-		return nil, err
-	}
-	provider := &sim.Provider{
-		Client: mgr.GetClient(), Reader: mgr.GetAPIReader(), Clock: clock.RealClock{},
-		Types: config.Catalog, BootDelay: config.BootDelay, Kinds: kinds, Recorder: recorder,
-	}
-	if err := provider.SetupWithManager(ctx, mgr); err != nil {
-		return nil, fmt.Errorf("starting the simulated cloud: %w", err)
-	}
-	return provider, nil
 }

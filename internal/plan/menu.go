@@ -25,7 +25,8 @@ func narrowest(chosen *fit.Offer) outline {
 
 func (o outline) has(offer *fit.Offer) bool {
 	own, other := o.chosen.Offering.Reservation, offer.Offering.Reservation
-	return slices.Contains(o.zones, offer.Offering.Zone) && slices.Contains(o.capacityTypes, offer.Offering.CapacityType) &&
+	return offer.Offering.Special == o.chosen.Offering.Special &&
+		slices.Contains(o.zones, offer.Offering.Zone) && slices.Contains(o.capacityTypes, offer.Offering.CapacityType) &&
 		(own == nil || other == nil || own.ID == other.ID) && (len(offer.Custom)+len(o.chosen.Custom) == 0 || maps.Equal(offer.Custom, o.chosen.Custom))
 }
 
@@ -41,6 +42,7 @@ type menus struct {
 type menuKey struct {
 	pool    *model.Pool
 	allowed *uint64
+	special *model.Requirements
 	outline string
 }
 
@@ -106,7 +108,7 @@ func (m *menus) of(o outline, allowed fit.Set) []menuEntry {
 	if reservation := o.chosen.Offering.Reservation; reservation != nil {
 		words = append(words, reservation.ID)
 	}
-	key := menuKey{o.chosen.Pool, &allowed[0], strings.Join(words, " ")}
+	key := menuKey{o.chosen.Pool, &allowed[0], o.chosen.Offering.Special, strings.Join(words, " ")}
 	menu, ok := m.known[key]
 	if !ok {
 		for _, shelf := range m.shelvesOf(o.chosen.Pool) {

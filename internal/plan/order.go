@@ -143,6 +143,9 @@ func (o outline) requirements(types []string) model.Requirements {
 	if reservation := o.chosen.Offering.Reservation; reservation != nil {
 		settled = append(settled, model.In(model.LabelReservation, reservation.ID))
 	}
+	if special := o.chosen.Offering.Special; special != nil {
+		settled = append(settled, *special...)
+	}
 	for key, value := range o.chosen.Custom {
 		settled = append(settled, model.In(key, value))
 	}

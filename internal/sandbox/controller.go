@@ -5,22 +5,22 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os/exec"
+	"slices"
 	"time"
 )
 
 // ControllerLog is the name under which LogPath finds the controller's log.
 const ControllerLog = "tenon"
 
-// ControllerArgs returns the arguments that run Tenon against this sandbox, on the simulated cloud, under its own
+// ControllerArgs returns the arguments that run Tenon against this sandbox and its cloud, under its own
 // ServiceAccount and with no listener. Flags added after them override them.
 func (s *Sandbox) ControllerArgs() []string {
-	return []string{
-		"run", "--cloud=sim", "--kubeconfig=" + s.TenonKubeconfig(),
+	return slices.Concat([]string{"run"}, s.CloudArgs(), []string{
+		"--kubeconfig=" + s.TenonKubeconfig(),
 		"--bind-address=" + loopback, "--metrics-port=0", "--health-probe-port=0",
 		// There is one replica, and after a kill it should not have to wait out its own lease.
 		"--disable-leader-election",
-	}
+	})
 }
 
 // StartController runs the tenon binary with ControllerArgs and flags, and returns once it is ready. Until Stop it
@@ -61,8 +61,7 @@ func (s *Sandbox) launchController(ctx context.Context, binary string, flags []s
 	if err != nil {
 		return nil, err
 	}
-	args := append(s.ControllerArgs(), "--health-probe-port="+port)
-	p, err := StartProcess("tenon run", exec.Command(binary, append(args, flags...)...), s.LogPath(ControllerLog))
+	p, err := StartProcess("tenon run", s.ControllerCommand(binary, append([]string{"--health-probe-port=" + port}, flags...)...), s.LogPath(ControllerLog))
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,11 @@ func (s *Sandbox) install(ctx context.Context) error {
 			return fmt.Errorf("installing the CRD %s: %w", crd.Name, err)
 		}
 	}
-	for _, manifests := range []string{deploy.RBAC(), deploy.SimRBAC(), deploy.DevicePluginRBAC(), deploy.Reservations()} {
+	cloudRBAC := deploy.SimRBAC()
+	if s.options.AWS != nil {
+		cloudRBAC = deploy.AWSRBAC()
+	}
+	for _, manifests := range []string{deploy.RBAC(), cloudRBAC, deploy.DevicePluginRBAC(), deploy.Reservations()} {
 		if err := s.Apply(ctx, manifests); err != nil {
 			return err
 		}

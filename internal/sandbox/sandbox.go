@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tenon.sh/tenon/api"
+	"tenon.sh/tenon/internal/awssim"
 	"tenon.sh/tenon/internal/kubelet"
 	"tenon.sh/tenon/internal/sandbox/binaries"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	APIServerOnly bool
 	// AndScheduler adds the scheduler to APIServerOnly.
 	AndScheduler bool
+	// AWS, if set, is an account to simulate. The controller then uses the AWS provider.
+	AWS *awssim.Account
 	// Progress, if set, is told of each step.
 	Progress io.Writer
 }
@@ -52,6 +55,7 @@ type Sandbox struct {
 	config    *rest.Config
 	clientset kubernetes.Interface
 	client    client.WithWatch
+	aws       *awssim.Server
 
 	// life ends at Stop, or when a component dies, which is then its cause.
 	life       context.Context
@@ -100,6 +104,11 @@ func (s *Sandbox) start(ctx context.Context) error {
 	fmt.Fprintln(s.options.Progress, "Installing the CRDs and RBAC")
 	if err := s.install(ctx); err != nil {
 		return err
+	}
+	if s.options.AWS != nil {
+		if err := s.startAWS(); err != nil {
+			return err
+		}
 	}
 	if s.options.APIServerOnly {
 		if !s.options.AndScheduler {

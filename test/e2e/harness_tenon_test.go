@@ -50,7 +50,7 @@ func (c *cluster) startTenon(flags ...string) *tenonProcess {
 func (c *cluster) tenonCommand(flags ...string) *exec.Cmd {
 	c.t.Helper()
 	quick := []string{"--log-level=debug", "--batch-idle-duration=300ms", "--batch-max-duration=3s", "--sim-boot-delay=500ms"}
-	return exec.Command(tenonBinary(c.t), slices.Concat(c.sandbox.ControllerArgs(), quick, flags)...)
+	return c.sandbox.ControllerCommand(tenonBinary(c.t), slices.Concat(quick, flags)...)
 }
 
 // start starts the controller again after kill. Flags given here are added to the earlier ones.

@@ -37,8 +37,13 @@ type cluster struct {
 //	tenon.restart()
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
+	return newClusterWith(t, sandboxtest.Options{})
+}
+
+func newClusterWith(t *testing.T, options sandboxtest.Options) *cluster {
+	t.Helper()
 	t.Parallel()
-	s := sandboxtest.Start(t, sandboxtest.Options{})
+	s := sandboxtest.Start(t, options)
 	c := &cluster{t: t, sandbox: s, client: s.Client()}
 	c.nodeLog = startRecording(c, &corev1.Node{}, &corev1.NodeList{})
 	c.claimLog = startRecording(c, &karpv1.NodeClaim{}, &karpv1.NodeClaimList{})

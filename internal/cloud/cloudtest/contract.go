@@ -6,8 +6,10 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +29,8 @@ type Subject struct {
 	Connect func() cloud.Provider
 	// Class names a ready node class that offers machines of four CPUs or more.
 	Class karpv1.NodeClassReference
+	// Store, if set, puts a claim in the API before it is launched, for a provider that keeps records there.
+	Store func(*karpv1.NodeClaim)
 	// ForeignID is a provider ID of some other cloud.
 	ForeignID string
 }
@@ -78,9 +82,16 @@ func (s Subject) choices(t *testing.T) []model.Choice {
 	return model.Order{Requests: model.ResourcesOf(s.claim("any").Spec.Resources.Requests)}.Choices(s.catalog(t))
 }
 
+func (s Subject) tryLaunch(t *testing.T, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
+	if s.Store != nil {
+		s.Store(claim)
+	}
+	return s.Connect().Launch(t.Context(), claim)
+}
+
 func (s Subject) launch(t *testing.T, claim *karpv1.NodeClaim) *cloud.Instance {
 	t.Helper()
-	instance, err := s.Connect().Launch(t.Context(), claim)
+	instance, err := s.tryLaunch(t, claim)
 	if err != nil {
 		t.Fatalf("Launch: %v", err)
 	}
@@ -139,6 +150,10 @@ func launchMeetsRequirements(t *testing.T, s Subject) {
 	want := choices[len(choices)-1]
 	claim := s.claim("particular", in(corev1.LabelInstanceTypeStable, want.Type.Name),
 		in(corev1.LabelTopologyZone, want.Offering.Zone), in(karpv1.LabelCapacityType, want.Offering.CapacityType))
+	for i := 0; want.Offering.Special != nil && i < len(*want.Offering.Special); i++ {
+		r := (*want.Offering.Special)[i]
+		claim.Spec.Requirements = append(claim.Spec.Requirements, in(r.Key, r.Values...))
+	}
 	instance := s.launch(t, claim)
 	for _, r := range claim.Spec.Requirements {
 		if got := instance.Labels[r.Key]; got != r.Values[0] {
@@ -154,7 +169,7 @@ func claimGetsOneInstance(t *testing.T, s Subject) {
 	var racers sync.WaitGroup
 	for range 4 {
 		racers.Go(func() {
-			if _, err := s.Connect().Launch(t.Context(), s.claim("one")); err != nil {
+			if _, err := s.tryLaunch(t, s.claim("one")); err != nil {
 				t.Errorf("Launch: %v", err)
 			}
 		})
@@ -163,7 +178,8 @@ func claimGetsOneInstance(t *testing.T, s Subject) {
 	launched := s.launch(t, s.claim("one"))
 	s.wantInstances(t, launched.ProviderID)
 	got, err := s.Connect().Get(t.Context(), launched.ProviderID)
-	if diff := cmp.Diff(launched, got); err != nil || diff != "" {
+	// The time is by the caller's clock in one and may be by the cloud's in the other.
+	if diff := cmp.Diff(launched, got, cmpopts.EquateApproxTime(time.Minute)); err != nil || diff != "" {
 		t.Errorf("Get: %v (-launched +got):\n%s", err, diff)
 	}
 
@@ -173,13 +189,13 @@ func claimGetsOneInstance(t *testing.T, s Subject) {
 }
 
 func refusalLeavesNothing(t *testing.T, s Subject) {
-	_, err := s.Connect().Launch(t.Context(), s.claim("impossible", in(corev1.LabelInstanceTypeStable, "no-such-type")))
+	_, err := s.tryLaunch(t, s.claim("impossible", in(corev1.LabelInstanceTypeStable, "no-such-type")))
 	if !errors.Is(err, cloud.ErrNoCapacity) {
 		t.Errorf("launching an unknown type: %v, want ErrNoCapacity", err)
 	}
 	classless := s.claim("classless")
 	classless.Spec.NodeClassRef.Name = "no-such-class"
-	if _, err := s.Connect().Launch(t.Context(), classless); !errors.Is(err, cloud.ErrClassNotReady) && !errors.Is(err, cloud.ErrNoCapacity) {
+	if _, err := s.tryLaunch(t, classless); !errors.Is(err, cloud.ErrClassNotReady) && !errors.Is(err, cloud.ErrNoCapacity) {
 		t.Errorf("launching without a class: %v, want ErrClassNotReady or ErrNoCapacity", err)
 	}
 	s.wantInstances(t)

@@ -8,11 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
-	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/model"
 )
@@ -31,21 +27,7 @@ func choose(claim *karpv1.NodeClaim, types []*model.InstanceType, out soldOut) (
 	if err := out.check(types); err != nil {
 		return purchase{}, fmt.Errorf("annotation %s: %w", AnnotationNoCapacityFor, err)
 	}
-	order := model.Order{
-		Requirements: model.RequirementsOf(claim.Spec.Requirements),
-		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
-		Labels:       map[string]string{},
-	}
-	for key, value := range claim.Labels {
-		order.Labels[model.CanonicalLabel(key)] = value
-	}
-	labels := customLabels(order, types)
-	maps.Copy(order.Labels, labels)
-	// The claim's labels end up on the Node, so they must be true of the machine.
-	for key, value := range order.Labels {
-		order.Requirements = append(order.Requirements, model.In(key, value))
-	}
-
+	order, labels := cloud.OrderOf(claim, types)
 	choices := order.Choices(types)
 	if len(choices) == 0 {
 		return purchase{}, fmt.Errorf("%w: no instance type meets the claim's requirements, labels and requests", cloud.ErrNoCapacity)
@@ -68,32 +50,4 @@ func choose(claim *karpv1.NodeClaim, types []*model.InstanceType, out soldOut) (
 	maps.Copy(labels, choice.Type.Labels)
 	maps.Copy(labels, choice.Offering.Labels)
 	return purchase{choice, labels, shortageOf(missed)}, nil
-}
-
-// customLabels picks values for the user's own keys that a hand-made claim requires but has no label for.
-func customLabels(order model.Order, types []*model.InstanceType) map[string]string {
-	labels := map[string]string{}
-	for _, r := range order.Requirements {
-		if _, labelled := order.Labels[r.Key]; labelled || r.Operator != corev1.NodeSelectorOpIn || describesMachines(r.Key, types) {
-			continue
-		}
-		if i := slices.IndexFunc(r.Values, func(value string) bool { return order.Requirements.Admit(r.Key, value, true) }); i >= 0 {
-			labels[r.Key] = r.Values[i]
-		}
-	}
-	return labels
-}
-
-func describesMachines(key string, types []*model.InstanceType) bool {
-	if domain, _, _ := strings.Cut(key, "/"); domain == awsv1.Group || domain == kwokv1alpha1.Group || key == corev1.LabelWindowsBuild {
-		return true
-	}
-	for _, t := range types {
-		for i := range t.Offerings {
-			if _, ok := t.Label(&t.Offerings[i], key); ok {
-				return true
-			}
-		}
-	}
-	return false
 }

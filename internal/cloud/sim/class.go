@@ -14,7 +14,6 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
-	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/lifecycle"
@@ -88,10 +87,7 @@ func (p *Provider) ReconcileClass(ctx context.Context, request reconcile.Request
 	if err := p.Client.Get(ctx, request.NamespacedName, class); err != nil || class.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	inputs := []string{
-		awsv1.ConditionAMIsReady, awsv1.ConditionSubnetsReady, awsv1.ConditionSecurityGroupsReady, awsv1.ConditionPlacementGroupReady,
-		awsv1.ConditionInstanceProfileReady, awsv1.ConditionCapacityReservationsReady, awsv1.ConditionValidationSucceeded,
-	}
+	inputs := lifecycle.ClassInputs(true)
 	stored, changed := class.DeepCopy(), false
 	conditions := lifecycle.ConditionsOf(class, &class.Status.Conditions, inputs...)
 	for _, input := range inputs {
@@ -104,19 +100,10 @@ func (p *Provider) ReconcileClass(ctx context.Context, request reconcile.Request
 }
 
 func classCondition(class *awsv1.EC2NodeClass, conditionType string) metav1.Condition {
-	if conditionType != awsv1.ConditionValidationSucceeded {
-		return lifecycle.True(conditionType)
+	if conditionType == awsv1.ConditionValidationSucceeded {
+		if reason, message := catalog.Objection(class); reason != "" {
+			return lifecycle.False(conditionType, reason, message)
+		}
 	}
-	_, err := catalog.SettingsOf(class)
-	_, misspelt := errors.AsType[*bootstrap.SyntaxError](err)
-	switch {
-	case err == nil:
-		return lifecycle.True(conditionType)
-	case errors.Is(err, bootstrap.ErrTooLarge):
-		return lifecycle.False(conditionType, "UserDataSizeLimitExceeded", err.Error())
-	case misspelt:
-		return lifecycle.False(conditionType, "InvalidUserData", err.Error())
-	default:
-		return lifecycle.False(conditionType, "InvalidKubeletConfiguration", err.Error())
-	}
+	return lifecycle.True(conditionType)
 }

@@ -3,16 +3,15 @@ package sim
 import (
 	"fmt"
 	"maps"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/kubelet"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -51,19 +50,14 @@ func (p *Provider) bootAsEC2(m *machine, claim *karpv1.NodeClaim, class *awsv1.E
 	maps.Copy(node.Labels, booted.Labels)
 	node.Labels[corev1.LabelHostname] = node.Name
 
-	node.Status.Capacity, node.Status.Allocatable = actual.Capacity.List(), actual.Allocatable.List()
-	if gpus := actual.Capacity[model.ResourceNVIDIAGPU]; gpus > 0 && !actual.BundledGPUPlugin {
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, model.AnnotationSimulatedGPUs, strconv.FormatInt(gpus, 10))
-		delete(node.Status.Capacity, model.ResourceNVIDIAGPU)
-		delete(node.Status.Allocatable, model.ResourceNVIDIAGPU)
-	}
+	kubelet.Equip(node, actual)
 	return nil
 }
 
 func describedByKubernetes(key string) bool {
 	switch model.CanonicalLabel(key) {
 	case corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelWindowsBuild,
-		corev1.LabelInstanceTypeStable, corev1.LabelTopologyZone, corev1.LabelTopologyRegion, "topology.k8s.aws/zone-id":
+		corev1.LabelInstanceTypeStable, corev1.LabelTopologyZone, corev1.LabelTopologyRegion, awsv1.LabelZoneID:
 		return true
 	default:
 		return false

@@ -2,7 +2,6 @@ package supply
 
 import (
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -47,19 +46,8 @@ func (b *blocks) mark(types []*model.InstanceType, scope string, now time.Time) 
 	if len(b.until) == 0 {
 		return types
 	}
-	marked := slices.Clone(types)
-	for i, t := range types {
-		for j := range t.Offerings {
-			id := cloud.IDOf(model.Choice{Type: t, Offering: &t.Offerings[j]})
-			if b.until[blockKey{anyClass, id}].IsZero() && b.until[blockKey{scope, id}].IsZero() {
-				continue
-			}
-			if marked[i] == t {
-				marked[i] = new(*t)
-				marked[i].Offerings = slices.Clone(t.Offerings)
-			}
-			marked[i].Offerings[j].Unavailable = true
-		}
-	}
-	return marked
+	return model.WithUnavailable(types, func(choice model.Choice) bool {
+		id := cloud.IDOf(choice)
+		return !b.until[blockKey{anyClass, id}].IsZero() || !b.until[blockKey{scope, id}].IsZero()
+	})
 }

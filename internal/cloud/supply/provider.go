@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,7 @@ func (p *Provider) Notice(object client.Object, gone bool) (urgent bool) {
 			p.refused.Delete(object.UID)
 			return true
 		}
+		return !gone && object.DeletionTimestamp != nil && object.Annotations[model.AnnotationInterrupted] != ""
 	}
 	return false
 }
@@ -100,13 +102,14 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.
 		Requirements: model.RequirementsOf(claim.Spec.Requirements), Labels: claim.Labels, Requests: model.ResourcesOf(claim.Spec.Resources.Requests),
 	}
 	tooSmall := known.tooSmall(order)
+	asked := *claim
 	if len(tooSmall) > 0 {
-		claim = claim.DeepCopy()
-		claim.Spec.Requirements = append(claim.Spec.Requirements,
+		asked.Spec.Requirements = append(slices.Clone(claim.Spec.Requirements),
 			karpv1.Requirement{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpNotIn, Values: tooSmall})
 	}
 
-	instance, err := p.Provider.Launch(ctx, claim)
+	instance, err := p.Provider.Launch(ctx, &asked)
+	claim.ObjectMeta = asked.ObjectMeta
 	if errors.Is(err, cloud.ErrNoCapacity) {
 		allowed := order.Choices(known.corrected)
 		// Unless the catalog has changed, a plan made at once would only be the same claim again.

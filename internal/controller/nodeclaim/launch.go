@@ -19,14 +19,20 @@ import (
 // The provider returns the same instance each time, so any write here may be lost.
 func (r *Reconciler) launch(ctx context.Context, claim *karpv1.NodeClaim) (time.Duration, error) {
 	instance, err := r.Provider.Launch(ctx, claim)
+	if busy, ok := errors.AsType[*cloud.BusyError](err); ok {
+		return busy.Wait, nil
+	}
 	switch {
 	case errors.Is(err, cloud.ErrNoCapacity):
 		return 0, r.delete(ctx, claim, event.Event{Warning: true, Reason: "InsufficientCapacityError", Message: err.Error()})
 	case errors.Is(err, cloud.ErrClassNotReady):
 		return 0, r.delete(ctx, claim, event.Event{Warning: true, Reason: "NodeClassNotReady", Message: err.Error()})
 	case err != nil:
-		stored := claim.DeepCopy()
-		wait := lifecycle.FailLaunch(claim, err, r.Clock.Now())
+		stored, reason := claim.DeepCopy(), lifecycle.ReasonLaunchFailed
+		if failure, ok := errors.AsType[*cloud.LaunchError](err); ok {
+			reason = failure.Reason
+		}
+		wait := lifecycle.FailLaunch(claim, reason, err, r.Clock.Now())
 		r.Log.Warn("launch failed", "nodeclaim", claim.Name, "error", err, "retry-in", wait.Round(time.Second))
 		return wait, client.IgnoreNotFound(r.storeStatus(ctx, stored, claim))
 	}

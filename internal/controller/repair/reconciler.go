@@ -70,21 +70,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		r.Recorder.Publish(node, event.Event{Warning: true, Reason: "NodeRepairBlocked", Quiet: 15 * time.Minute, Message: "The node is not replaced, because over a fifth of its peers are unhealthy too"})
 		return reconcile.Result{RequeueAfter: blockedRetry}, nil
 	}
-	return reconcile.Result{}, client.IgnoreNotFound(r.force(ctx, claim))
-}
-
-// force deletes first: a deadline on a claim that then stayed would cut short some later drain.
-func (r *Reconciler) force(ctx context.Context, claim *karpv1.NodeClaim) error {
 	if claim.DeletionTimestamp == nil {
-		if err := r.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}); err != nil {
-			return fmt.Errorf("deleting NodeClaim %s: %w", claim.Name, err)
-		}
 		r.Log.Warn("replacing an unhealthy node", "nodeclaim", claim.Name, "node", claim.Status.NodeName)
 	}
-	if deadline, _ := lifecycle.DrainDeadline(claim); !deadline.IsZero() && !deadline.After(r.Clock.Now()) {
+	return reconcile.Result{}, client.IgnoreNotFound(Force(ctx, r.Client, claim, r.Clock.Now()))
+}
+
+// Force ends a claim with no time for its drain. It deletes first: a deadline on a claim that then stayed would cut short some later drain.
+func Force(ctx context.Context, c client.Client, claim *karpv1.NodeClaim, now time.Time) error {
+	if claim.DeletionTimestamp == nil {
+		if err := c.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}); err != nil {
+			return fmt.Errorf("deleting NodeClaim %s: %w", claim.Name, err)
+		}
+	}
+	if deadline, _ := lifecycle.DrainDeadline(claim); !deadline.IsZero() && !deadline.After(now) {
 		return nil
 	}
 	before := claim.DeepCopy()
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, karpv1.AnnotationTerminationTimestamp, r.Clock.Now().UTC().Format(time.RFC3339))
-	return r.Client.Patch(ctx, claim, client.MergeFrom(before))
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, karpv1.AnnotationTerminationTimestamp, now.UTC().Format(time.RFC3339))
+	return c.Patch(ctx, claim, client.MergeFrom(before))
 }

@@ -1,0 +1,106 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	awsv1 "tenon.sh/tenon/api/aws/v1"
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud/aws/resolve"
+)
+
+// factsRetry keeps a lookup that fails from slowing every planning pass.
+const factsRetry = 30 * time.Second
+
+// facts are what is known of a class that its status has no field for.
+type facts struct {
+	generation int64
+	group      resolve.Group
+	// places is how many of this cluster's nodes each reservation can hold, those in it included.
+	places map[string]int64
+}
+
+// classFacts is safe for concurrent use.
+type classFacts struct {
+	mu    sync.Mutex
+	known map[types.UID]facts
+}
+
+func (c *classFacts) get(class *awsv1.EC2NodeClass) (facts, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f, ok := c.known[class.UID]
+	return f, ok && f.generation >= class.Generation
+}
+
+func (c *classFacts) set(class *awsv1.EC2NodeClass, f facts) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if f.generation = class.Generation; c.known == nil {
+		c.known = map[types.UID]facts{}
+	}
+	c.known[class.UID] = f
+}
+
+func (c *classFacts) forget(class *awsv1.EC2NodeClass) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.known, class.UID)
+}
+
+func (f facts) equal(other facts) bool {
+	return f.group == other.group && maps.Equal(f.places, other.places)
+}
+
+// factsOf looks them up if the class has not been reconciled since the start, lest a plan pass over its reservations.
+func (p *Provider) factsOf(ctx context.Context, class *awsv1.EC2NodeClass) (facts, error) {
+	if known, ok := p.facts.get(class); ok {
+		return known, nil
+	}
+	key := step{"facts", class.UID, class.Generation, ""}
+	if failure, ok := p.fresh.Get(key); ok {
+		return facts{}, failure.(error)
+	}
+	group, groupErr := resolve.PlacementGroup(ctx, p.AWS.EC2, class.Spec.PlacementGroupSelector)
+	_, places, err := p.findReservations(ctx, class)
+	if err := errors.Join(groupErr, err); err != nil {
+		p.fresh.Set(key, err, factsRetry)
+		return facts{}, err
+	}
+	found := facts{group: group, places: places}
+	p.facts.set(class, found)
+	return found, nil
+}
+
+func (p *Provider) findReservations(ctx context.Context, class *awsv1.EC2NodeClass) ([]awsv1.CapacityReservation, map[string]int64, error) {
+	if !p.options.ReservedCapacity || len(class.Spec.CapacityReservationSelectorTerms) == 0 {
+		return nil, nil, nil
+	}
+	// Counted first, so that a launch in between is missed rather than counted twice.
+	inside, err := p.claims(ctx, p.Client, func(claim *karpv1.NodeClaim) bool {
+		return claim.Status.ProviderID != "" && claim.Labels[awsv1.LabelReservationID] != ""
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := resolve.Reservations(ctx, p.AWS.EC2, class.Spec.CapacityReservationSelectorTerms, p.Clock.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	var status []awsv1.CapacityReservation
+	places := map[string]int64{}
+	for _, r := range found {
+		status, places[r.ID] = append(status, r.CapacityReservation), r.Free
+	}
+	for _, claim := range inside {
+		if _, ok := places[claim.Labels[awsv1.LabelReservationID]]; ok {
+			places[claim.Labels[awsv1.LabelReservationID]]++
+		}
+	}
+	return status, places, nil
+}

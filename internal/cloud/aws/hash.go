@@ -1,0 +1,89 @@
+package aws
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	awsv1 "tenon.sh/tenon/api/aws/v1"
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/lifecycle"
+)
+
+// hashVersion must change whenever hashOf would give an unchanged class another hash.
+const hashVersion = "tenon-v1"
+
+func decimalHash(content []byte) string {
+	sum := sha256.Sum256(content)
+	return strconv.FormatUint(binary.BigEndian.Uint64(sum[:]), 10)
+}
+
+// hashOf leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
+func (p *Provider) hashOf(class *awsv1.EC2NodeClass) string {
+	spec := class.Spec
+	spec.AMIFamily, spec.IPPrefixCount = class.Family(), nil
+	spec.SubnetSelectorTerms, spec.SecurityGroupSelectorTerms, spec.AMISelectorTerms, spec.CapacityReservationSelectorTerms = nil, nil, nil, nil
+	var tree any
+	text, _ := json.Marshal(spec)   //nolint:errchkjson // An API object always encodes,
+	_ = json.Unmarshal(text, &tree) // and decodes again.
+	return decimalHash([]byte(canonical(tree) + strings.Join(strings.Fields(p.cluster.Load().CABundle), "")))
+}
+
+// canonical spells decoded JSON with its members sorted. What is empty is "", like what is absent.
+func canonical(value any) string {
+	var members []string
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, member := range value {
+			if text := canonical(member); text != "" {
+				members = append(members, strconv.Quote(key)+":"+text)
+			}
+		}
+	case []any:
+		for _, member := range value {
+			members = append(members, canonical(member))
+		}
+	default:
+		return fmt.Sprintf("%#v", value)
+	}
+	if len(members) == 0 {
+		return ""
+	}
+	slices.Sort(members)
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// stamp puts the class's hash on it, and first on those of its claims that have one of another version, so that a take-over drifts nothing.
+func (p *Provider) stamp(ctx context.Context, class *awsv1.EC2NodeClass) error {
+	hash := p.hashOf(class)
+	foreign, err := p.claims(ctx, p.Client, func(claim *karpv1.NodeClaim) bool {
+		return ofClass(class)(claim) && claim.Status.ProviderID != "" && claim.Annotations[awsv1.AnnotationClassHashVersion] != hashVersion
+	})
+	errs := []error{err}
+	for _, stored := range foreign {
+		claim := stored.DeepCopy()
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, awsv1.AnnotationClassHashVersion, hashVersion)
+		// One that had drifted from its class already keeps its old hash, and so stays drifted.
+		if drifted := lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted); drifted == nil || drifted.Reason != reasonClassDrift {
+			claim.Annotations[awsv1.AnnotationClassHash] = hash
+		}
+		errs = append(errs, client.IgnoreNotFound(p.Client.Patch(ctx, claim, client.MergeFrom(stored))))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return p.edit(ctx, class, func() {
+		metav1.SetMetaDataAnnotation(&class.ObjectMeta, awsv1.AnnotationClassHash, hash)
+		metav1.SetMetaDataAnnotation(&class.ObjectMeta, awsv1.AnnotationClassHashVersion, hashVersion)
+	})
+}
