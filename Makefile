@@ -1,6 +1,6 @@
 # Needs only Go and make. What else a target needs, it installs in your cache directory.
 
-.PHONY: build control-plane demo test soak bench bench-e2e generate lint help
+.PHONY: build control-plane demo test test-moto soak bench bench-e2e generate lint help
 
 build: ## Build bin/tenon
 	go build -o bin/tenon ./cmd/tenon
@@ -14,6 +14,9 @@ demo: build ## Watch Tenon scale a real control plane up and down
 
 test: control-plane ## Run all tests, the end-to-end ones included
 	go test -timeout 30m ./...
+
+test-moto: ## Put the AWS provider to moto, a simulator that we did not write
+	MOTO_SERVER=$$(hack/moto-server) go test -count 1 -tags moto -run Moto -v ./internal/cloud/aws
 
 soak: control-plane ## Run 10,000 simulations, and put 5,000 plans to kube-scheduler and to brute force
 	go test -timeout 0 ./test/simulation -run 'TestSeeds$$' -seeds 10000

@@ -19,6 +19,8 @@ var (
 	ErrNotFound = errors.New("instance not found")
 	// ErrNoCapacity means that nothing was launched because no offering was to be had. See CapacityError.
 	ErrNoCapacity = errors.New("insufficient capacity")
+	// ErrShownInCatalog goes with an ErrNoCapacity whose shortage the provider's own Catalog shows by now.
+	ErrShownInCatalog = errors.New("left out of plans for now")
 	// ErrClassNotReady means that the node class is missing or cannot be used yet.
 	ErrClassNotReady = errors.New("node class is not ready")
 )
@@ -98,4 +100,27 @@ func Drift(ctx context.Context, provider Provider, claim *karpv1.NodeClaim) (str
 		return drifter.Drift(ctx, claim)
 	}
 	return "", nil
+}
+
+// Finder is a Provider that can look for a claim's instance without listing all.
+type Finder interface {
+	// Find returns the instance of a launch that was cut off, or ErrNotFound once it is certain that there is none.
+	Find(ctx context.Context, claim *karpv1.NodeClaim) (*Instance, error)
+}
+
+// Find asks the provider if it is a Finder, and otherwise goes through its instances.
+func Find(ctx context.Context, provider Provider, claim *karpv1.NodeClaim) (*Instance, error) {
+	if finder, ok := provider.(Finder); ok {
+		return finder.Find(ctx, claim)
+	}
+	instances, err := provider.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range instances {
+		if instance.ClaimUID == claim.UID {
+			return instance, nil
+		}
+	}
+	return nil, ErrNotFound
 }

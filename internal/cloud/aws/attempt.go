@@ -17,6 +17,7 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 	"tenon.sh/tenon/internal/cloud/aws/resolve"
 	"tenon.sh/tenon/internal/model"
@@ -122,6 +123,9 @@ func (p *Provider) prepare(ctx context.Context, b blueprint, choices []model.Cho
 		// EC2's lowest price knows nothing of a Savings Plan.
 		a.Prioritized = a.Prioritized || choice.Offering.CapacityType == karpv1.CapacityTypeOnDemand && p.inventory.Stock().IsDiscounted(choice.Type)
 	}
+	if len(a.Templates) == 0 {
+		return nil, fmt.Errorf("%w: the subnets are full, and %w", cloud.ErrNoCapacity, cloud.ErrShownInCatalog)
+	}
 	return a, nil
 }
 
@@ -167,6 +171,7 @@ func (a *attempt) request(claim *karpv1.NodeClaim) *ec2.CreateFleetInput {
 		{ResourceType: ec2types.ResourceTypeVolume, Tags: awsapi.Tags(a.Tags)},
 		{ResourceType: ec2types.ResourceTypeFleet, Tags: awsapi.Tags(a.Tags)},
 	}
+	ranked := a.prices() // EC2 takes whole numbers as priorities.
 	for _, template := range a.Templates {
 		config := ec2types.FleetLaunchTemplateConfigRequest{
 			LaunchTemplateSpecification: &ec2types.FleetLaunchTemplateSpecificationRequest{LaunchTemplateName: &template.Name, Version: new("$Latest")},
@@ -175,13 +180,24 @@ func (a *attempt) request(claim *karpv1.NodeClaim) *ec2.CreateFleetInput {
 			for _, zone := range slices.Sorted(maps.Keys(template.Prices[name])) {
 				config.Overrides = append(config.Overrides, ec2types.FleetLaunchTemplateOverridesRequest{
 					InstanceType: ec2types.InstanceType(name), AvailabilityZone: &zone, SubnetId: new(a.Subnets[zone]),
-					ImageId: &template.Image, Priority: new(template.Prices[name][zone].Dollars()),
+					ImageId: &template.Image, Priority: new(float64(slices.Index(ranked, template.Prices[name][zone]))),
 				})
 			}
 		}
 		input.LaunchTemplateConfigs = append(input.LaunchTemplateConfigs, config)
 	}
 	return input
+}
+
+// prices returns each once, lowest first.
+func (a *attempt) prices() (prices []model.Price) {
+	for _, template := range a.Templates {
+		for _, zones := range template.Prices {
+			prices = slices.AppendSeq(prices, maps.Values(zones))
+		}
+	}
+	slices.Sort(prices)
+	return slices.Compact(prices)
 }
 
 func (a *attempt) templateNames() (names []string) {

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"encoding/base64"
+	"errors"
 	"maps"
 	"strconv"
 	"time"
@@ -47,6 +48,9 @@ func (p *Provider) tagsFor(b blueprint) map[string]string {
 // templateFor returns the content of the launch template for a choice.
 func (p *Provider) templateFor(b blueprint, choice model.Choice, variant build) (*ec2types.RequestLaunchTemplateData, error) {
 	cluster, spec := p.cluster.Load(), b.class.Spec
+	if cluster.ServiceCIDR == "" && b.class.Family() == awsv1.AMIFamilyAL2023 {
+		return nil, errors.New("AL2023 needs the cluster's service CIDR, which EKS has not told yet")
+	}
 	request := bootstrap.RequestFor(b.claim, b.class, choice)
 	request.Cluster = cluster.Cluster
 	maps.Copy(request.Labels, b.chosen)

@@ -3,12 +3,14 @@ package aws
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -40,6 +42,10 @@ func (p *Provider) Catalog(ctx context.Context, ref karpv1.NodeClassReference) (
 		return nil, err
 	}
 	types, err := p.typesOf(ctx, class)
+	// To pass over a ready class for a moment would buy from a pool of less weight.
+	if errors.Is(err, errUnanswered) && meta.IsStatusConditionTrue(class.Status.Conditions, awsv1.ConditionReady) {
+		return nil, err
+	}
 	if err != nil { // The fault is the class's own, and must not stop other classes' pools.
 		return nil, fmt.Errorf("%w: EC2NodeClass %s: %w", cloud.ErrClassNotReady, class.Name, err)
 	}

@@ -152,6 +152,31 @@ func TestAPassingErrorChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAParameterAheadOfEC2KeepsTheLastImage(t *testing.T) {
+	w := newWorld(t)
+	claim := w.claim("a", ofType("m6g.large"))
+	w.launch(claim)
+	w.account.Update(func(a *awssim.Account) {
+		a.Parameters = map[string]string{"/aws/service/eks/optimized-ami/1.35/amazon-linux-2023/arm64/standard/recommended/image_id": "ami-unlisted"}
+	})
+	must(t, w.later())
+	if reason, err := w.provider.Drift(t.Context(), claim); reason != "" || err != nil || len(w.class.Status.AMIs) != 5 {
+		t.Errorf("Drift = %q, %v, with %d images", reason, err, len(w.class.Status.AMIs))
+	}
+}
+
+func TestAReadyClassIsNotPassedOverForAnUnansweredLookup(t *testing.T) {
+	w := newWorld(t, func(_ *awssim.Account, s *spec) {
+		s.CapacityReservationSelectorTerms = []awsv1.CapacityReservationSelectorTerm{{ID: "cr-1"}}
+	})
+	for code, passedOver := range map[string]bool{"InternalError": false, "UnauthorizedOperation": true} {
+		w.fail("DescribeCapacityReservations", code)
+		if _, err := w.restart().Catalog(t.Context(), w.ref()); err == nil || errors.Is(err, cloud.ErrClassNotReady) != passedOver {
+			t.Errorf("after %s: %v", code, err)
+		}
+	}
+}
+
 func TestATakeOverDriftsNothingNew(t *testing.T) {
 	w := newWorld(t)
 	want := map[string]string{"steady": "", "drifted": "NodeClassDrift"}
@@ -160,12 +185,12 @@ func TestATakeOverDriftsNothingNew(t *testing.T) {
 		w.launch(claim)
 		claim.Annotations = map[string]string{awsv1.AnnotationClassHash: "123", awsv1.AnnotationClassHashVersion: "v5"}
 		must(t, w.api.Update(t.Context(), claim))
-		if got, err := w.provider.Drift(t.Context(), claim); got != "" || err != nil {
-			t.Errorf("before it is stamped, %s has %q, %v", name, got, err)
-		}
 		if reason != "" {
 			lifecycle.ClaimConditions(claim).Set(lifecycle.TrueBecause(karpv1.ConditionDrifted, reason, ""), w.clock.Now())
 			must(t, w.api.Status().Update(t.Context(), claim))
+		}
+		if got, err := w.provider.Drift(t.Context(), claim); got != reason || err != nil {
+			t.Errorf("before it is stamped, %s has %q, %v", name, got, err)
 		}
 	}
 	must(t, w.reconcile())

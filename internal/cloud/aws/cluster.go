@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tenon.sh/tenon/internal/bootstrap"
+	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 )
 
 // clusterDetails are what user data and aliases need to know.
@@ -22,6 +23,8 @@ type clusterDetails struct {
 	bootstrap.Cluster
 	// version is major.minor.
 	version, arn string
+	// unanswered is why EKS could not be asked, if that may pass.
+	unanswered error
 }
 
 type clusterInfo struct {
@@ -45,8 +48,8 @@ func (p *Provider) RefreshCluster(ctx context.Context) error {
 	// A cluster outside EKS can do without.
 	if err := p.askEKS(ctx, &details); err != nil && (details.Endpoint == "" || details.CABundle == "" || p.options.VersionFromEKS || p.options.ZonalShift) {
 		return fmt.Errorf("describing the EKS cluster %q; check --cluster-name and the region, or outside EKS pass --cluster-endpoint: %w", details.Name, err)
-	} else if err != nil {
-		p.Log.Debug("EKS does not describe the cluster", "error", err)
+	} else if details.unanswered = err; awsapi.IsRefusal(err) {
+		details.unanswered = nil
 	}
 	if !p.options.VersionFromEKS {
 		text, err := p.KubernetesVersion()

@@ -24,11 +24,16 @@ const reasonClassDrift = "NodeClassDrift"
 // Drift implements cloud.Drifter.
 func (p *Provider) Drift(ctx context.Context, claim *karpv1.NodeClaim) (string, error) {
 	reason, err := p.driftBy(ctx, claim, p.Client, p.instances.recent)
-	if drifted := lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted); err != nil || reason == "" || drifted != nil && drifted.Reason == reason {
+	if err != nil || reason == "" || driftedFor(claim, reason) {
 		return reason, err
 	}
 	// The cache and the listing may be older than the launch, so only fresh reads can mark a node.
 	return p.driftBy(ctx, claim, p.Reader, p.instances.get)
+}
+
+func driftedFor(claim *karpv1.NodeClaim, reason string) bool {
+	drifted := lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted)
+	return drifted != nil && drifted.Reason == reason
 }
 
 func (p *Provider) driftBy(ctx context.Context, claim *karpv1.NodeClaim, reader client.Reader, describe func(context.Context, string) (*ec2types.Instance, error)) (string, error) {
@@ -36,7 +41,9 @@ func (p *Provider) driftBy(ctx context.Context, claim *karpv1.NodeClaim, reader 
 	if err != nil {
 		return "", err
 	}
-	if claim.Annotations[awsv1.AnnotationClassHashVersion] == hashVersion && claim.Annotations[awsv1.AnnotationClassHash] != p.hashOf(class) {
+	// Another version's hash cannot be compared, so what its writer found stands.
+	own := claim.Annotations[awsv1.AnnotationClassHashVersion] == hashVersion
+	if own && claim.Annotations[awsv1.AnnotationClassHash] != p.hashOf(class) || !own && driftedFor(claim, reasonClassDrift) {
 		return reasonClassDrift, nil
 	}
 	// A selector that finds nothing is a mistake to mend, and no replacement could be launched.
@@ -49,7 +56,7 @@ func (p *Provider) driftBy(ctx context.Context, claim *karpv1.NodeClaim, reader 
 	if imageDrifted(claim, class.Status.AMIs) {
 		return "AMIDrift", nil
 	}
-	instance, err := describe(ctx, InstanceID(claim.Status.ProviderID))
+	instance, err := describe(ctx, claim.Status.ProviderID)
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -11,11 +12,14 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 	"tenon.sh/tenon/internal/cloud/aws/resolve"
 )
 
-// factsRetry keeps a lookup that fails from slowing every planning pass.
-const factsRetry = 30 * time.Second
+// These keep a lookup that fails from holding up every planning pass.
+const factsTimeout, factsRetry = 10 * time.Second, 10 * time.Second
+
+var errUnanswered = errors.New("EC2 did not answer")
 
 // facts are what is known of a class that its status has no field for.
 type facts struct {
@@ -66,9 +70,14 @@ func (p *Provider) factsOf(ctx context.Context, class *awsv1.EC2NodeClass) (fact
 	if failure, ok := p.fresh.Get(key); ok {
 		return facts{}, failure.(error)
 	}
+	ctx, cancel := context.WithTimeout(ctx, factsTimeout)
+	defer cancel()
 	group, groupErr := resolve.PlacementGroup(ctx, p.AWS.EC2, class.Spec.PlacementGroupSelector)
 	_, places, err := p.findReservations(ctx, class)
 	if err := errors.Join(groupErr, err); err != nil {
+		if !awsapi.IsRefusal(err) {
+			err = fmt.Errorf("%w: %w", errUnanswered, err)
+		}
 		p.fresh.Set(key, err, factsRetry)
 		return facts{}, err
 	}

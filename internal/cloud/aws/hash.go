@@ -16,7 +16,6 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
-	"tenon.sh/tenon/internal/lifecycle"
 )
 
 // hashVersion must change whenever hashOf would give an unchanged class another hash.
@@ -74,7 +73,7 @@ func (p *Provider) stamp(ctx context.Context, class *awsv1.EC2NodeClass) error {
 		claim := stored.DeepCopy()
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, awsv1.AnnotationClassHashVersion, hashVersion)
 		// One that had drifted from its class already keeps its old hash, and so stays drifted.
-		if drifted := lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted); drifted == nil || drifted.Reason != reasonClassDrift {
+		if !driftedFor(claim, reasonClassDrift) {
 			claim.Annotations[awsv1.AnnotationClassHash] = hash
 		}
 		errs = append(errs, client.IgnoreNotFound(p.Client.Patch(ctx, claim, client.MergeFrom(stored))))

@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"sync"
@@ -49,7 +50,7 @@ type instances struct {
 
 func newInstances(client *ec2.Client, cluster string, clock clock.PassiveClock) *instances {
 	s := &instances{ec2: client, cluster: cluster, clock: clock}
-	// By ID, since a call with only filters fails as a whole while any zone is out.
+	// By ID and zone, since any other call fails as a whole while any zone is out.
 	s.describing.Call = func(ctx context.Context, ids []string) (map[string]*ec2types.Instance, error) {
 		return s.describe(ctx, &ec2.DescribeInstancesInput{InstanceIds: ids})
 	}
@@ -75,8 +76,9 @@ func (s *instances) describe(ctx context.Context, input *ec2.DescribeInstancesIn
 }
 
 // get returns nil if EC2 does not know the instance, or not yet.
-func (s *instances) get(ctx context.Context, id string) (*ec2types.Instance, error) {
-	instance, err := s.describing.Do(ctx, id)
+func (s *instances) get(ctx context.Context, providerID string) (*ec2types.Instance, error) {
+	zone, id := path.Dir(providerID), InstanceID(providerID)
+	instance, err := s.describing.Do(ctx, zone, id)
 	if err != nil && !awsapi.IsNotFound(err) {
 		return nil, fmt.Errorf("describing %s: %w", id, err)
 	}
@@ -101,7 +103,7 @@ func (s *instances) list(ctx context.Context, filters ...ec2types.Filter) (map[s
 }
 
 // recent returns an instance from a listing that many callers share, or nil if it was not in it.
-func (s *instances) recent(ctx context.Context, id string) (*ec2types.Instance, error) {
+func (s *instances) recent(ctx context.Context, providerID string) (*ec2types.Instance, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.clock.Since(s.listedAt) > listingAge {
@@ -114,7 +116,7 @@ func (s *instances) recent(ctx context.Context, id string) (*ec2types.Instance, 
 	if s.listing == nil {
 		return nil, fmt.Errorf("the last listing of instances failed, at %s", s.listedAt.Format(time.TimeOnly))
 	}
-	return s.listing[id], nil
+	return s.listing[InstanceID(providerID)], nil
 }
 
 // owns goes by the tags that Karpenter and Tenon both launch with.

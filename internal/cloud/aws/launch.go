@@ -76,6 +76,9 @@ func (p *Provider) launchOnce(ctx context.Context, claim *karpv1.NodeClaim) (*cl
 		return p.conclude(ctx, claim, a, output)
 	}
 	if !awsapi.IsRefusal(err) {
+		if !awsapi.IsThrottled(err) {
+			p.unanswered.Set(claim.UID, nil, visibleWithin)
+		}
 		return nil, fmt.Errorf("launching: %w", err)
 	}
 	// The refusal of a repeat says nothing of what the first request did. Only time and the instance's tag can tell.
@@ -83,7 +86,7 @@ func (p *Provider) launchOnce(ctx context.Context, claim *karpv1.NodeClaim) (*cl
 		if found, findErr := p.findLaunched(ctx, claim); found != nil || findErr != nil {
 			return found, findErr
 		}
-		if p.Clock.Since(a.At) < visibleWithin {
+		if p.mayYetShow(claim, a) {
 			return nil, fmt.Errorf("waiting to see whether an earlier request launched an instance: %w", err)
 		}
 	}
@@ -92,6 +95,12 @@ func (p *Provider) launchOnce(ctx context.Context, claim *karpv1.NodeClaim) (*cl
 		err = fmt.Errorf("%w; %w", err, errAgain)
 	}
 	return nil, p.spend(ctx, claim, a, fmt.Errorf("launching: %w", err))
+}
+
+// mayYetShow reports whether an instance of an attempt could be too new to be seen. The last leader may have sent it just before it went.
+func (p *Provider) mayYetShow(claim *karpv1.NodeClaim, a *attempt) bool {
+	_, lately := p.unanswered.Get(claim.UID)
+	return lately || min(p.Clock.Since(a.At), p.Clock.Since(p.started)) < visibleWithin
 }
 
 // begin stores the next attempt, with the state of the class that it was made from.

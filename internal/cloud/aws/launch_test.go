@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -76,6 +78,12 @@ func TestARefusedRepeatWaitsForTheFirstRequestToShow(t *testing.T) {
 	claim := w.claim("a", onDemand())
 	w.account.After("CreateFleet", func() bool { return false })
 	_, _ = w.provider.Launch(t.Context(), claim)
+	// The wait counts from the last request that got no answer.
+	w.clock.Step(time.Hour)
+	_, _ = w.provider.Launch(t.Context(), claim)
+	if _, err := w.provider.Find(t.Context(), claim); err == nil || errors.Is(err, cloud.ErrNotFound) {
+		t.Errorf("Find = %v, though an instance may exist", err)
+	}
 	w.fail("CreateFleet", "IdempotentParameterMismatch")
 	if _, err := w.provider.Launch(t.Context(), claim); err == nil || !strings.Contains(err.Error(), "waiting to see") {
 		t.Fatalf("got %v", err)
@@ -297,6 +305,16 @@ func TestLaunchesBeyondTheBurstAreQueuedInOrder(t *testing.T) {
 	if len(waits) != 2 || waits[0] >= waits[1] {
 		t.Errorf("got the waits %v, want two that rise", waits)
 	}
+}
+
+func TestDeletedClaimsLeaveNoDebtOfTurns(t *testing.T) {
+	w := newWorld(t)
+	for i := range 50_000 {
+		_, _ = w.provider.Launch(t.Context(), &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{UID: types.UID(fmt.Sprint(i))}})
+	}
+	w.clock.Step(time.Minute)
+	w.launch(w.claim("a"))
+	w.wantLaunched(1)
 }
 
 func TestOthersInstancesAreNeverTouched(t *testing.T) {

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,7 +55,7 @@ func (p *Provider) Terminate(ctx context.Context, providerID string) error {
 	if zone := aws.ToString(instance.Placement.AvailabilityZoneId); p.shortages.isShifted(zone) {
 		return fmt.Errorf("%s stays while traffic is shifted away from its zone", *instance.InstanceId)
 	}
-	if _, err := p.instances.terminating.Do(ctx, *instance.InstanceId); err != nil && !awsapi.IsNotFound(err) {
+	if _, err := p.instances.terminating.Do(ctx, aws.ToString(instance.Placement.AvailabilityZone), *instance.InstanceId); err != nil && !awsapi.IsNotFound(err) {
 		return err
 	}
 	return nil
@@ -66,7 +67,7 @@ func (p *Provider) owned(ctx context.Context, providerID string) (*ec2types.Inst
 	if id == "" {
 		return nil, fmt.Errorf("%q is not the provider ID of an EC2 instance", providerID)
 	}
-	switch instance, err := p.instances.get(ctx, id); {
+	switch instance, err := p.instances.get(ctx, providerID); {
 	case err != nil:
 		return nil, err
 	case instance == nil:
@@ -92,6 +93,24 @@ func (p *Provider) absence(ctx context.Context, providerID string) error {
 		}
 	}
 	return cloud.ErrNotFound
+}
+
+// Find implements cloud.Finder.
+func (p *Provider) Find(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
+	a, unreadable := attemptOf(claim)
+	if unreadable != nil {
+		a = &attempt{}
+	}
+	if a.Spent {
+		return nil, cloud.ErrNotFound
+	}
+	if found, err := p.findLaunched(ctx, claim); found != nil || err != nil {
+		return found, err
+	}
+	if p.mayYetShow(claim, a) {
+		return nil, errors.New("EC2 may not show it yet")
+	}
+	return nil, cloud.ErrNotFound
 }
 
 // findLaunched returns the instance that is tagged as a claim's, or nil.

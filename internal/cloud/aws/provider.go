@@ -69,17 +69,22 @@ type Provider struct {
 	subnets   subnetLedger
 	// fresh holds the steps of resolving a class that need not be repeated yet.
 	fresh *cache.Expiring
+	// unanswered holds the claims whose request lately got no answer.
+	unanswered *cache.Expiring
+	started    time.Time
 }
 
 var _ interface {
 	cloud.Provider
 	cloud.Drifter
+	cloud.Finder
 } = (*Provider)(nil)
 
 // New reads the cluster's details and the region's instance types, and so fails early on wrong credentials.
 func New(ctx context.Context, d Dependencies, options Options) (*Provider, error) {
 	p := &Provider{
-		Dependencies: d, options: options, fresh: cache.NewExpiringWithClock(d.Clock),
+		Dependencies: d, options: options, started: d.Clock.Now(),
+		fresh: cache.NewExpiringWithClock(d.Clock), unanswered: cache.NewExpiringWithClock(d.Clock),
 		profiles:  &profile.Manager{IAM: d.AWS.IAM, Region: d.AWS.Region, Cluster: options.ClusterName},
 		instances: newInstances(d.AWS.EC2, options.ClusterName, d.Clock),
 		templates: newTemplates(d.AWS.EC2, options.ClusterName, d.Clock),

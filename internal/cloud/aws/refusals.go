@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -36,7 +37,9 @@ func (r *refusedFleet) Error() string {
 	return "EC2 launched nothing: " + strings.Join(r.causes, "; ")
 }
 
-func (r *refusedFleet) Is(target error) bool { return r.short && target == cloud.ErrNoCapacity }
+func (r *refusedFleet) Is(target error) bool {
+	return r.short && (target == cloud.ErrNoCapacity || target == cloud.ErrShownInCatalog)
+}
 
 // learnFrom notes the shortages among a fleet's errors.
 func (p *Provider) learnFrom(claim *karpv1.NodeClaim, a *attempt, failures []ec2types.CreateFleetError) *refusedFleet {
@@ -46,14 +49,14 @@ func (p *Provider) learnFrom(claim *karpv1.NodeClaim, a *attempt, failures []ec2
 		if !codes[code] {
 			refused.causes, codes[code] = append(refused.causes, code+": "+message), true
 		}
-		override := &ec2types.FleetLaunchTemplateOverrides{}
-		if sent := failure.LaunchTemplateAndOverrides; sent != nil && sent.Overrides != nil {
-			override = sent.Overrides
-		}
-		if what := p.shortageOf(a, code, message, override); what != nil {
-			p.shortages.add(what, p.Clock.Now())
-		} else {
-			refused.short = false
+		ids := a.offeringsBehind(failure)
+		refused.short = refused.short && len(ids) > 0
+		for _, id := range ids {
+			if what := p.shortageOf(a, code, message, id); what != nil {
+				p.shortages.add(what, p.Clock.Now())
+			} else {
+				refused.short = false
+			}
 		}
 		if reasonOf(code) == reasonNoTemplate {
 			p.templates.forget(a.templateNames())
@@ -66,9 +69,26 @@ func (p *Provider) learnFrom(claim *karpv1.NodeClaim, a *attempt, failures []ec2
 	return refused
 }
 
+// offeringsBehind returns what an error is about. One that names no type or no zone is about all that were asked for.
+func (a *attempt) offeringsBehind(failure ec2types.CreateFleetError) (ids []cloud.OfferingID) {
+	var failedType, failedZone string
+	if sent := failure.LaunchTemplateAndOverrides; sent != nil && sent.Overrides != nil {
+		failedType, failedZone = string(sent.Overrides.InstanceType), a.zoneOf(sent.Overrides)
+	}
+	for _, template := range a.Templates {
+		for name, zones := range template.Prices {
+			for zone := range zones {
+				if cmp.Or(failedType, name) == name && cmp.Or(failedZone, zone) == zone {
+					ids = append(ids, cloud.OfferingID{InstanceType: name, Zone: zone, CapacityType: a.Labels[karpv1.LabelCapacityType]})
+				}
+			}
+		}
+	}
+	return ids
+}
+
 // shortageOf returns what an error shows to be short, or nil if it is of another kind.
-func (p *Provider) shortageOf(a *attempt, code, message string, override *ec2types.FleetLaunchTemplateOverrides) any {
-	id := cloud.OfferingID{InstanceType: string(override.InstanceType), Zone: a.zoneOf(override), CapacityType: a.Labels[karpv1.LabelCapacityType]}
+func (p *Provider) shortageOf(a *attempt, code, message string, id cloud.OfferingID) any {
 	t, known := p.inventory.Stock().Type(id.InstanceType)
 	group := a.Labels[awsv1.LabelPlacementGroupID]
 	switch {

@@ -107,7 +107,11 @@ func brief(err error) string {
 }
 
 func (r *resolution) images(ctx context.Context) (verdict, error) {
-	images, err := resolve.Images(ctx, r.AWS, r.class, r.cluster.Load().version, r.Clock.Now())
+	class := *r.class
+	if last := r.conditions.Get(awsv1.ConditionAMIsReady); last == nil || last.ObservedGeneration != class.Generation || last.Status != metav1.ConditionTrue {
+		class.Status.AMIs = nil
+	}
+	images, err := resolve.Images(ctx, r.AWS, &class, r.cluster.Load().version, r.Clock.Now())
 	if errors.Is(err, resolve.ErrUnsupportedAlias) {
 		return verdict{"UnsupportedAlias", err.Error()}, nil
 	}

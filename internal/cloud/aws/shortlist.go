@@ -33,7 +33,7 @@ func shortlist(order model.Order, types []*model.InstanceType) ([]model.Choice, 
 	special := slices.MinFunc(all, func(a, b model.Choice) int { return terms(a) - terms(b) }).Offering.Special
 	choices := slices.DeleteFunc(all, func(c model.Choice) bool { return c.Offering.Unavailable || c.Offering.Special != special })
 	if len(choices) == 0 {
-		return nil, fmt.Errorf("%w: all that the claim allows is sold out or over a quota", cloud.ErrNoCapacity)
+		return nil, fmt.Errorf("%w: all that the claim allows is sold out or over a quota, and %w", cloud.ErrNoCapacity, cloud.ErrShownInCatalog)
 	}
 	slices.SortStableFunc(choices, func(a, b model.Choice) int {
 		return cmp.Or(cmp.Compare(a.Offering.Price, b.Offering.Price), strings.Compare(a.Type.Name, b.Type.Name))

@@ -35,11 +35,11 @@ func (p *Provider) ReconcileTags(ctx context.Context, request reconcile.Request)
 	if err := p.Client.Get(ctx, request.NamespacedName, claim); err != nil || !p.needsTags(claim) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	instance, err := p.instances.get(ctx, InstanceID(claim.Status.ProviderID))
+	instance, err := p.instances.get(ctx, claim.Status.ProviderID)
 	if err != nil || instance != nil && !p.instances.owns(instance) {
 		return reconcile.Result{}, err
 	}
-	if instance == nil {
+	if instance == nil || p.awaitsPartition(ctx, claim) && partitionOf(instance) == "" {
 		return reconcile.Result{RequeueAfter: tagRetry}, nil
 	}
 	// The stock policy allows no other keys after the launch.
@@ -67,6 +67,15 @@ func (p *Provider) ReconcileTags(ctx context.Context, request reconcile.Request)
 		return reconcile.Result{RequeueAfter: tagRetry}, nil
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(err)
+}
+
+func (p *Provider) awaitsPartition(ctx context.Context, claim *karpv1.NodeClaim) bool {
+	class, err := readClass(ctx, p.Client, claim.Spec.NodeClassRef.Name)
+	if err != nil {
+		return false
+	}
+	known, err := p.factsOf(ctx, class)
+	return err != nil || known.group.Partitions > 0 && known.group.ID == claim.Labels[awsv1.LabelPlacementGroupID]
 }
 
 // relabel changes a claim's Node first: after a crash it is the claim that shows what is left to do.

@@ -6,13 +6,18 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
 
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 )
 
-// turnKept is how long after its time a turn may still be taken.
-const turnKept = time.Minute
+const (
+	// turnKept is how long after its time a turn may still be taken.
+	turnKept = time.Minute
+	// horizon is how far ahead turns are given, since that of a claim which is deleted meanwhile is lost.
+	horizon = 30 * time.Second
+)
 
 // turns gives each launch of a burst a time at which EC2 will take it. To wait in the
 // call instead would tie up the workers that also register the nodes launched before.
@@ -31,13 +36,16 @@ func (t *turns) take(claim types.UID) time.Duration {
 	now := t.clock.Now()
 	at, ok := t.given.Get(claim)
 	if !ok {
+		if t.limiter.TokensAt(now) < -horizon.Seconds()*float64(t.limiter.Limit()) {
+			return wait.Jitter(horizon/2, 1)
+		}
 		at = now.Add(t.limiter.ReserveN(now, 1).DelayFrom(now))
 	}
-	wait := max(at.(time.Time).Sub(now), 0)
-	if wait == 0 {
+	left := max(at.(time.Time).Sub(now), 0)
+	if left == 0 {
 		t.given.Delete(claim)
 	} else {
-		t.given.Set(claim, at, wait+turnKept)
+		t.given.Set(claim, at, left+turnKept)
 	}
-	return wait
+	return left
 }

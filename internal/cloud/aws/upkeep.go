@@ -86,7 +86,7 @@ func (p *Provider) vacateIfExpiring(ctx context.Context, claim *karpv1.NodeClaim
 }
 
 func (p *Provider) demoteIfOutside(ctx context.Context, claim *karpv1.NodeClaim) error {
-	instance, err := p.instances.recent(ctx, InstanceID(claim.Status.ProviderID))
+	instance, err := p.instances.recent(ctx, claim.Status.ProviderID)
 	if err != nil || instance == nil || !hasState(instance, ec2types.InstanceStateNameRunning) || aws.ToString(instance.CapacityReservationId) != "" {
 		return err
 	}

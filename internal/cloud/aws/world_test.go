@@ -100,7 +100,7 @@ func (w *world) restart() *aws.Provider {
 func (w *world) connect() *aws.Provider {
 	w.t.Helper()
 	provider, err := aws.New(w.t.Context(), aws.Dependencies{
-		AWS: awsapi.New(w.sdk, quick), Client: w.api, Reader: w.api, Clock: w.clock,
+		AWS: awsapi.New(w.sdk, quick), Client: w.api, Reader: w.api, Clock: w.clock, KubernetesVersion: func() (string, error) { return "v1.34.3-eks-1", nil },
 		Recorder: event.NewRecorder(&record.FakeRecorder{}, w.clock), Log: slog.New(slog.DiscardHandler),
 	}, w.options)
 	must(w.t, err)

@@ -70,6 +70,11 @@ func (p *Provider) Drift(ctx context.Context, claim *karpv1.NodeClaim) (string, 
 	return cloud.Drift(ctx, p.Provider, claim)
 }
 
+// Find implements cloud.Finder.
+func (p *Provider) Find(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
+	return cloud.Find(ctx, p.Provider, claim)
+}
+
 // knowledge is a class's types, in the same order, before and after correction.
 type knowledge struct {
 	spec                 string
@@ -113,7 +118,7 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.
 	if errors.Is(err, cloud.ErrNoCapacity) {
 		allowed := order.Choices(known.corrected)
 		// Unless the catalog has changed, a plan made at once would only be the same claim again.
-		if p.blockAfter(err, claim, known.spec, allowed) || len(tooSmall) > 0 {
+		if errors.Is(err, cloud.ErrShownInCatalog) || p.blockAfter(err, claim, known.spec, allowed) || len(tooSmall) > 0 {
 			p.refused.Set(claim.UID, nil, time.Minute)
 		}
 		if len(allowed) == 0 && len(tooSmall) > 0 {

@@ -36,7 +36,7 @@ type Watcher struct {
 
 // SetupWithManager runs the watcher under mgr.
 func (w *Watcher) SetupWithManager(_ context.Context, mgr manager.Manager) error {
-	return errors.Join(mgr.Add(manager.RunnableFunc(w.followQueue)), mgr.Add(manager.RunnableFunc(w.followStatus)))
+	return errors.Join(mgr.Add(manager.RunnableFunc(w.FollowQueue)), mgr.Add(manager.RunnableFunc(w.followStatus)))
 }
 
 // claimsByInstance returns claims that must be copied before they are changed.

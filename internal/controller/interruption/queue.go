@@ -18,7 +18,8 @@ const (
 	queueRetry                      = 5 * time.Second
 )
 
-func (w *Watcher) followQueue(ctx context.Context) error {
+// FollowQueue acts on the notices in the queue, if there is one, until ctx ends.
+func (w *Watcher) FollowQueue(ctx context.Context) error {
 	var url *string
 	for w.Queue != "" && ctx.Err() == nil {
 		var err error

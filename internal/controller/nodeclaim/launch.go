@@ -19,10 +19,9 @@ import (
 // The provider returns the same instance each time, so any write here may be lost.
 func (r *Reconciler) launch(ctx context.Context, claim *karpv1.NodeClaim) (time.Duration, error) {
 	instance, err := r.Provider.Launch(ctx, claim)
-	if busy, ok := errors.AsType[*cloud.BusyError](err); ok {
-		return busy.Wait, nil
-	}
-	switch {
+	switch _, busy := errors.AsType[*cloud.BusyError](err); {
+	case busy:
+		return 0, err
 	case errors.Is(err, cloud.ErrNoCapacity):
 		return 0, r.delete(ctx, claim, event.Event{Warning: true, Reason: "InsufficientCapacityError", Message: err.Error()})
 	case errors.Is(err, cloud.ErrClassNotReady):

@@ -61,6 +61,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: conflictRetry}, nil
 	}
+	// A claim that only waits for its turn has not failed, and its successor would wait longer still.
+	if busy, ok := errors.AsType[*cloud.BusyError](err); ok {
+		return reconcile.Result{RequeueAfter: busy.Wait}, nil
+	}
 	if claim.DeletionTimestamp != nil {
 		return reconcile.Result{}, err
 	}

@@ -2,6 +2,7 @@ package termination
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -73,18 +74,16 @@ func (r *Reconciler) recoverProviderID(ctx context.Context, claim *karpv1.NodeCl
 	if claim.Status.ProviderID != "" {
 		return nil
 	}
-	instances, err := r.Provider.List(ctx)
+	instance, err := cloud.Find(ctx, r.Provider, claim)
+	if errors.Is(err, cloud.ErrNotFound) {
+		return nil
+	}
 	if err != nil {
-		return fmt.Errorf("listing instances: %w", err)
+		return fmt.Errorf("looking for the claim's instance: %w", err)
 	}
-	for _, instance := range instances {
-		if instance.ClaimUID == claim.UID {
-			before := claim.DeepCopy()
-			claim.Status.ProviderID = instance.ProviderID
-			return r.Client.Status().Patch(ctx, claim, unlessChangedSince(before))
-		}
-	}
-	return nil
+	before := claim.DeepCopy()
+	claim.Status.ProviderID = instance.ProviderID
+	return r.Client.Status().Patch(ctx, claim, unlessChangedSince(before))
 }
 
 // nodesOf does not take the cache's word for it that a registered node is gone.

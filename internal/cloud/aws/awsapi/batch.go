@@ -18,8 +18,9 @@ type Batcher[T any] struct {
 	// Call may leave IDs out of its answer.
 	Call func(ctx context.Context, ids []string) (map[string]T, error)
 
-	mu   sync.Mutex
-	open map[string]*answer[T]
+	mu sync.Mutex
+	// open has the awaited answers, by group and ID.
+	open map[string]map[string]*answer[T]
 }
 
 type answer[T any] struct {
@@ -28,18 +29,21 @@ type answer[T any] struct {
 	err   error
 }
 
-// Do returns the zero value for an ID that was left out.
-func (b *Batcher[T]) Do(ctx context.Context, id string) (value T, err error) {
+// Do returns the zero value for an ID that was left out. IDs of different groups are never sent together.
+func (b *Batcher[T]) Do(ctx context.Context, group, id string) (value T, err error) {
 	b.mu.Lock()
 	if b.open == nil {
-		b.open = map[string]*answer[T]{}
+		b.open = map[string]map[string]*answer[T]{}
+	}
+	if b.open[group] == nil {
+		b.open[group] = map[string]*answer[T]{}
 		// The request serves others too, and so outlives this caller.
-		time.AfterFunc(batchWindow, func() { b.flush(context.WithoutCancel(ctx)) })
+		time.AfterFunc(batchWindow, func() { b.flush(context.WithoutCancel(ctx), group) })
 	}
-	if b.open[id] == nil {
-		b.open[id] = &answer[T]{done: make(chan struct{})}
+	if b.open[group][id] == nil {
+		b.open[group][id] = &answer[T]{done: make(chan struct{})}
 	}
-	awaited := b.open[id]
+	awaited := b.open[group][id]
 	b.mu.Unlock()
 
 	select {
@@ -50,20 +54,20 @@ func (b *Batcher[T]) Do(ctx context.Context, id string) (value T, err error) {
 	}
 }
 
-func (b *Batcher[T]) flush(ctx context.Context) {
+func (b *Batcher[T]) flush(ctx context.Context, group string) {
 	b.mu.Lock()
-	answers := b.open
-	b.open = nil
+	answers := b.open[group]
+	delete(b.open, group)
 	b.mu.Unlock()
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(answers)), batchSize) {
 		b.send(ctx, ids, answers)
 	}
 }
 
-// send halves a batch that is refused, since one bad ID fails all.
+// send halves a batch that one bad ID may have failed.
 func (b *Batcher[T]) send(ctx context.Context, ids []string, answers map[string]*answer[T]) {
 	values, err := b.Call(ctx, ids)
-	if len(ids) > 1 && Code(err) != "" && !IsThrottled(err) {
+	if len(ids) > 1 && (IsNotFound(err) || IsDenied(err) || Code(err) == "OperationNotPermitted" || Code(err) == "InvalidInstanceID.Malformed") {
 		b.send(ctx, ids[:len(ids)/2], answers)
 		b.send(ctx, ids[len(ids)/2:], answers)
 		return

@@ -20,7 +20,7 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// Images returns the best image for each kind of hardware, newest first.
+// Images returns the best image for each kind of hardware, newest first. The class's status must hold what its present spec last found, or nothing.
 func Images(ctx context.Context, clients *awsapi.Clients, class *awsv1.EC2NodeClass, kubernetes string, now time.Time) ([]awsv1.AMI, error) {
 	s := imageSearch{clients: clients, now: now, suits: map[string][]requirements{}, best: map[string]candidate{}}
 	if err := s.gather(ctx, class, kubernetes); err != nil {
@@ -46,10 +46,12 @@ func Images(ctx context.Context, clients *awsapi.Clients, class *awsv1.EC2NodeCl
 	for _, winner := range winners {
 		images = append(images, winner.AMI)
 	}
-	// A parameter may be ahead of EC2. To go on without its image would drift the nodes of the last one.
-	for _, id := range s.promised {
-		if !slices.Contains(s.seen, id) {
-			return nil, fmt.Errorf("an SSM parameter names %s, which EC2 does not list as available", id)
+	// A parameter may be ahead of EC2. To go on with no image for its hardware would drift the nodes of the last one.
+	if slices.ContainsFunc(s.promised, func(id string) bool { return !slices.Contains(s.seen, id) }) {
+		for _, last := range class.Status.AMIs {
+			if _, found := s.best[fmt.Sprint(last.Requirements)]; !found {
+				images = append(images, last)
+			}
 		}
 	}
 	return images, nil

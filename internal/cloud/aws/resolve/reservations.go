@@ -26,7 +26,7 @@ type Reservation struct {
 	Free int64
 }
 
-// Reservations returns the active ones of default tenancy, in the order of their IDs.
+// Reservations returns the active ones, in the order of their IDs.
 func Reservations(ctx context.Context, client *ec2.Client, terms []awsv1.CapacityReservationSelectorTerm, now time.Time) ([]Reservation, error) {
 	if len(terms) == 0 {
 		return nil, nil
@@ -42,7 +42,7 @@ func Reservations(ctx context.Context, client *ec2.Client, terms []awsv1.Capacit
 	}
 	found := map[string]Reservation{}
 	for _, r := range active {
-		usable := (r.EndDate == nil || r.EndDate.After(now)) && r.Tenancy != ec2types.CapacityReservationTenancyDedicated
+		usable := r.EndDate == nil || r.EndDate.After(now)
 		if usable && slices.ContainsFunc(terms, func(term awsv1.CapacityReservationSelectorTerm) bool { return selects(term, r) }) {
 			found[aws.ToString(r.CapacityReservationId)] = reservationOf(r, now)
 		}
@@ -75,6 +75,9 @@ func reservationOf(r ec2types.CapacityReservation, now time.Time) Reservation {
 		if status.ReservationType = awsv1.ReservationTypeCapacityBlock; r.EndDate != nil && r.EndDate.Sub(now) <= blockNotice {
 			status.State = awsv1.ReservationStateExpiring
 		}
+	}
+	if r.Tenancy == ec2types.CapacityReservationTenancyDedicated { // Its nodes may stay, but reserved launches are of default tenancy.
+		return Reservation{status, 0}
 	}
 	return Reservation{status, int64(aws.ToInt32(r.AvailableInstanceCount))}
 }
