@@ -179,7 +179,7 @@ func (a *Account) check() error {
 	}
 	anyZone := strings.Join(zones(), "|")
 	want("cluster", a.Cluster, `[0-9A-Za-z][\w-]{0,99}`, DefaultCluster)
-	want("kubernetesVersion", a.KubernetesVersion, `1\.\d+`, `"1.35", in quotes`)
+	want("kubernetesVersion", a.KubernetesVersion, `1\.\d\d`, `"1.35", in quotes`)
 	want("release", a.Release, `v[\d.]+`, "v20260701")
 	for i, s := range a.Subnets {
 		want(fmt.Sprintf("subnets[%d].id", i), s.ID, `subnet-\w+`, "subnet-1")

@@ -24,6 +24,7 @@ func TestABadAccountFileSaysWhere(t *testing.T) {
 		"subnet: []":                          `unknown field "subnet"`,
 		"subnets: [{id: subnet-1, zone: ''}]": "subnets[0].zone",
 		"soldOut: [m5.large]":                 "soldOut[0]",
+		"kubernetesVersion: 1.30":             "in quotes",
 		"release: v1\n---\nrelease: v2":       "several documents",
 		"a: b\n c: d":                         "line 2",
 		strings.Repeat("#", 2<<20):            "larger than 1 MiB",

@@ -26,7 +26,7 @@ func (s *Sandbox) ControllerArgs() []string {
 // StartController runs the tenon binary with ControllerArgs and flags, and returns once it is ready. Until Stop it
 // is started again whenever it ends, as a Deployment would do; if it cannot get ready again, the sandbox fails.
 func (s *Sandbox) StartController(ctx context.Context, binary string, flags []string) error {
-	fmt.Fprintln(s.options.Progress, "Starting Tenon on the simulated cloud")
+	fmt.Fprintln(s.options.Progress, "Starting Tenon")
 	p, err := s.launchController(ctx, binary, flags)
 	if err != nil {
 		return err

@@ -87,3 +87,17 @@ func TestWhichNodesAreCandidates(t *testing.T) {
 		}
 	}
 }
+
+func TestADrainHoldsUpItsOwnPoolForAMinute(t *testing.T) {
+	now := time.Unix(1000, 0)
+	in := func(pool string) *karpv1.NodeClaim {
+		return &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{karpv1.LabelNodePool: pool}}}
+	}
+	for age, want := range map[time.Duration]int{time.Second: 1, time.Hour: 2} {
+		draining := in("a")
+		draining.DeletionTimestamp, draining.Annotations = new(metav1.NewTime(now.Add(-age))), map[string]string{lifecycle.AnnotationDisruption: "{}"}
+		if got := withoutLandingPools([]*karpv1.NodeClaim{in("a"), in("b")}, &view{claims: []*karpv1.NodeClaim{draining}}, now); len(got) != want {
+			t.Errorf("%s into the drain, %d nodes are left to look at, want %d", age, len(got), want)
+		}
+	}
+}

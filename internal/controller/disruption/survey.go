@@ -17,6 +17,8 @@ const (
 	surveyInterval = 3 * time.Second
 	// A search waits for nodes that settle within gatherAhead, since more nodes pack better, but no longer than gatherAtMost.
 	gatherAhead, gatherAtMost = 15 * time.Second, time.Minute
+	// landing is the longest that a drain holds up its pool's next consolidation.
+	landing = time.Minute
 	// resurvey is how often an unchanged cluster is searched, for the sake of prices.
 	resurvey = 5 * time.Minute
 	// minutesInFlight is how many minutes of the cap on evictions the moves under way may take.
@@ -46,6 +48,7 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	if s.waitsFor(found, now) {
 		found.optional = nil
 	}
+	found.optional = withoutLandingPools(found.optional, view, now)
 	removals := plan.Removals{SpotToSpot: r.Policy.SpotToSpot, Pools: r.termsFor(view, &found)}
 	if len(found.due)+len(found.optional) == 0 {
 		return nil, found.next, nil
@@ -66,6 +69,18 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	s.fruitless = nil
 	begun, err = r.begin(ctx, view, cluster, decided.Moves)
 	return begun, found.next, err
+}
+
+// withoutLandingPools drops the claims of pools whose moved pods are landing just now. A search among those sees room that is about to be taken.
+func withoutLandingPools(optional []*karpv1.NodeClaim, view *view, now time.Time) []*karpv1.NodeClaim {
+	busy := map[string]bool{}
+	for _, claim := range view.claims {
+		if began := claim.DeletionTimestamp; began != nil && now.Sub(began.Time) < landing && lifecycle.HasDisruptionRecord(claim) &&
+			!lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionDrained) {
+			busy[claim.Labels[karpv1.LabelNodePool]] = true
+		}
+	}
+	return slices.DeleteFunc(optional, func(claim *karpv1.NodeClaim) bool { return busy[claim.Labels[karpv1.LabelNodePool]] })
 }
 
 func (s *survey) waitsFor(found candidates, now time.Time) bool {
