@@ -45,9 +45,9 @@ func (e *exchange) decode(into any) error {
 }
 
 func (e *exchange) longPoll() time.Duration {
-	var input struct{ WaitTimeSeconds time.Duration }
+	var input struct{ WaitTimeSeconds int }
 	_ = json.Unmarshal(e.body, &input) // Other requests do not wait.
-	return input.WaitTimeSeconds * time.Second
+	return time.Duration(input.WaitTimeSeconds) * time.Second
 }
 
 func (e *exchange) writeOutput(w http.ResponseWriter, output any) {

@@ -117,7 +117,13 @@ func TestAWrittenCatalogReadsBack(t *testing.T) {
 
 	want, err := os.ReadFile("../../../catalog/ec2.tsv")
 	must(t, err)
-	rows := func(text string) []string { return strings.Split(text[strings.Index(text, "\nname\t"):], "\n") }
+	rows := func(text string) []string {
+		_, table, found := strings.Cut(text, "\nname\t")
+		if !found {
+			t.Fatal("the table has no header")
+		}
+		return strings.Split(table, "\n")
+	}
 	if diff := cmp.Diff(rows(string(want)), rows(table.String())); diff != "" {
 		t.Errorf("(-built in +written):\n%.3000s", diff)
 	}
