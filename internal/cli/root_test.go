@@ -15,7 +15,7 @@ func TestVersionAndCompletion(t *testing.T) {
 		{[]string{"--version"}, 0, "tenon " + versionAndPlatform() + "\n"},
 		{[]string{"completion", "bash"}, 0, "# bash completion"},
 		{[]string{"completion", "bsh"}, exitBadInput, `tenon: the shell "bsh" is not known`},
-		{[]string{"__complete", "run", "--cloud", ""}, 0, "sim\n"},
+		{[]string{"__complete", "run", "--cloud", ""}, 0, "aws\nsim\n"},
 	} {
 		var out strings.Builder
 		if code := Execute(t.Context(), test.args, Streams{Out: &out, Err: &out}); code != test.code || !strings.HasPrefix(out.String(), test.want) {
