@@ -26,6 +26,9 @@ func (w world) carriedOut(decided *plan.Plan, d dice) world {
 		if !slices.Contains(w.Nodes, b.node) {
 			b.node.Name = "old-" + b.node.Name
 			b.node.Labels[hostKey], w.Nodes = b.node.Name, append(w.Nodes, b.node)
+			if len(w.Storage.CSINodes) > 0 {
+				w.Storage.CSINodes = append(slices.Clip(w.Storage.CSINodes), csiNode(b.node.Name))
+			}
 		}
 		if pod := b.pod.DeepCopy(); !d.oneIn(3) {
 			pod.Spec.NodeName, w.Pods = b.node.Name, append(w.Pods, pod)
