@@ -26,16 +26,18 @@ func Limiter(operation string, factor float64) *rate.Limiter {
 
 // pacer makes each request wait for a token, retries included.
 type pacer struct {
-	factor   float64
-	limiters sync.Map
+	factor  float64
+	buckets sync.Map
 }
 
 func (p *pacer) install(stack *middleware.Stack) error {
-	limiter, _ := p.limiters.LoadOrStore(stack.ID(), Limiter(stack.ID(), p.factor))
+	tokens, _ := p.buckets.LoadOrStore(stack.ID(), newBucket(Limiter(stack.ID(), p.factor)))
 	wait := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-		if err := limiter.(*rate.Limiter).Wait(ctx); err != nil {
+		answered, err := tokens.(*bucket).take(ctx)
+		if err != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 		}
+		defer answered()
 		return next.HandleFinalize(ctx, in)
 	}
 	// Before the signature, which ages.
