@@ -20,14 +20,17 @@ func TestDelayedRequestsArriveWithinTheLimit(t *testing.T) {
 			tokens, server := newBucket(Limiter("CreateFleet", 1)), rate.NewLimiter(5, 50)
 			var throttled atomic.Int64
 			var requests sync.WaitGroup
+			var delivery time.Time
 			for range 300 {
 				answered, err := tokens.take(t.Context())
 				if err != nil {
 					t.Fatal(err)
 				}
 				// The network stalls, and then delivers all that it held.
-				stall := transit - time.Duration(random.IntN(100)+1)*time.Millisecond
-				delay := time.Until(time.Now().Truncate(stall).Add(stall))
+				if !time.Now().Before(delivery) {
+					delivery = time.Now().Add(time.Duration(random.Int64N(int64(transit))))
+				}
+				delay := time.Until(delivery)
 				requests.Go(func() {
 					defer answered()
 					<-time.After(delay)
