@@ -16,15 +16,15 @@ const transit = 2 * time.Second
 type bucket struct {
 	taken    chan struct{}
 	interval time.Duration
-
-	mutex      sync.Mutex
-	lastRefill time.Time
+	// refills lets one token start to refill in each interval.
+	refills *rate.Limiter
 }
 
 func newBucket(limit *rate.Limiter) *bucket {
 	return &bucket{
 		taken:    make(chan struct{}, limit.Burst()),
 		interval: time.Duration(float64(time.Second) / float64(limit.Limit())),
+		refills:  rate.NewLimiter(limit.Limit(), 1),
 	}
 }
 
@@ -44,9 +44,5 @@ func (b *bucket) take(ctx context.Context) (answered func(), err error) {
 }
 
 func (b *bucket) scheduleRefill() {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	wait := max(0, time.Until(b.lastRefill)) + b.interval
-	b.lastRefill = time.Now().Add(wait)
-	time.AfterFunc(wait, func() { <-b.taken })
+	time.AfterFunc(b.refills.Reserve().Delay()+b.interval, func() { <-b.taken })
 }
