@@ -146,7 +146,7 @@ func stillValid(nodes []plan.NewNode, planned, now state.View) []*plan.NewNode {
 }
 
 // create stores an assumed claim. If the outcome is unknown the assumption
-// stays, and the next pass tries the same name again.
+// stays, for the next passes to settle.
 func (r *Reconciler) create(ctx context.Context, claim *karpv1.NodeClaim) error {
 	err := r.Client.Create(ctx, claim.DeepCopy())
 	if err == nil || apierrors.IsAlreadyExists(err) {
@@ -166,7 +166,8 @@ func (r *Reconciler) settleAssumptions(ctx context.Context) error {
 		switch {
 		case r.Clock.Since(assumed.Since) > watchPatience:
 			errs = append(errs, r.lookUp(ctx, assumed.Claim.Name))
-		case !assumed.Confirmed:
+		// A move whose replacement failed is rolled back, so a retry would buy a node for nothing.
+		case !assumed.Confirmed && assumed.Claim.Annotations[lifecycle.AnnotationReplaces] == "":
 			errs = append(errs, r.create(ctx, assumed.Claim))
 		}
 	}

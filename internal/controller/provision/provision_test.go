@@ -28,6 +28,7 @@ import (
 	"tenon.sh/tenon/internal/controller/provision"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
 	"tenon.sh/tenon/internal/taint"
 )
@@ -183,6 +184,26 @@ func TestARefusedRetryDoesNotWithdrawAClaimThatTheFirstTryStored(t *testing.T) {
 		_ = r.passAfter(time.Second) // Only the outcome matters.
 	}
 	r.expectAfter(time.Second, "default-1")
+}
+
+func TestAReplacementThatTimedOutIsNotBoughtForAMoveThatFailed(t *testing.T) {
+	r := newRig(t)
+	view, err := r.View(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	nodes := plan.Provision(view.Snapshot, r.Options).NewNodes
+	r.Notice(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "first", UID: "first"}}, true)
+	r.onCreate = func(func() error) error { return apierrors.NewTimeoutError("no reply", 1) }
+	if _, err := r.Replace(t.Context(), nodes, view, "Drifted"); !apierrors.IsTimeout(err) {
+		t.Fatalf("Replace gave %v, want the time-out", err)
+	}
+	r.expectAfter(time.Minute)
+	if len(r.Cluster.Assumptions()) != 1 {
+		t.Error("a claim that may yet be stored no longer counts against limits")
+	}
+	r.addPod("second")
+	r.expectAfter(time.Minute, "default-2")
 }
 
 func TestAClaimThatCameAndWentUnseenIsReplaced(t *testing.T) {
