@@ -64,6 +64,9 @@ func NewDisruptionRecord(reason karpv1.DisruptionReason, now time.Time) Disrupti
 	}
 }
 
+// Began is when the choice was made or, on the lead of a steered move, when it was steered.
+func (r DisruptionRecord) Began() time.Time { return r.Deadline.Add(-disruptionTimeout) }
+
 // HasDisruptionRecord reports whether the claim has a record, readable or not.
 func HasDisruptionRecord(claim *karpv1.NodeClaim) bool {
 	return metav1.HasAnnotation(claim.ObjectMeta, AnnotationDisruption)

@@ -38,11 +38,11 @@ func (d *disrupter) consolidate(members []*member) {
 	})
 
 	// 1. Nodes that cost well above what their pods are worth are repacked together.
-	wasteful := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.waste <= m.toll })
 	for _, spot := range []bool{false, true} {
-		alike := slices.DeleteFunc(slices.Clone(wasteful), func(m *member) bool { return m.isSpot() != spot })
-		for _, group := range d.groups(alike, underutilized) {
-			if !d.tighten(group) {
+		alike := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.isSpot() != spot })
+		wasteful := slices.DeleteFunc(slices.Clone(alike), func(m *member) bool { return m.waste <= m.toll })
+		for _, group := range d.groups(wasteful, underutilized) {
+			if !d.tighten(group, alike) {
 				d.repack(d.worthRepacking(group))
 			}
 		}

@@ -32,7 +32,9 @@ type Removals struct {
 	Pools map[string]PoolTerms
 	// MaxEvictions bounds the pods of all moves, unless a single node has more. Zero means no bound.
 	MaxEvictions int
-	SpotToSpot   bool
+	// MaxDueEvictions is a further such bound, on the moves of due nodes.
+	MaxDueEvictions int
+	SpotToSpot      bool
 }
 
 // PoolTerms are one pool's conditions.
@@ -219,8 +221,12 @@ func (d *disrupter) groups(members []*member, reason karpv1.DisruptionReason) []
 func (d *disrupter) allowed(members []*member, reason karpv1.DisruptionReason) []*member {
 	var group []*member
 	spent, evictions, tied := map[string]int{}, d.evictions, slices.Clone(d.tied)
+	most := cmp.Or(d.MaxEvictions, math.MaxInt)
+	if reason == karpv1.DisruptionReasonDrifted {
+		most = min(most, cmp.Or(d.MaxDueEvictions, math.MaxInt))
+	}
 	for _, m := range members {
-		overCap := evictions > 0 && evictions+len(m.pods) > cmp.Or(d.MaxEvictions, math.MaxInt)
+		overCap := evictions > 0 && len(m.pods) > 0 && evictions+len(m.pods) > most
 		ties := d.Ties[m.host.Node]
 		if slices.ContainsFunc(ties, func(tie string) bool { return slices.Contains(tied, tie) }) {
 			continue

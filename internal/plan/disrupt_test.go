@@ -279,3 +279,28 @@ func TestAPendingReplicaWithNoPlaceDoesNotHoldUpAMove(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestDueNodesGoNoFasterThanTheirPodsMay(t *testing.T) {
+	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 500, 500, 500)+c6aNode("b", "large", 2, 1000)+c6aNode("c", "large", 2))
+	for most, want := range map[int][]string{1: {"a", "c"}, 3: {"a", "c"}, 4: {"a", "b", "c"}} {
+		var got []string
+		removals := plan.Removals{Due: snapshot.Nodes, Pools: termsFor(snapshot, plan.PoolTerms{DueBudget: 3}), MaxDueEvictions: most}
+		for _, move := range plan.Disrupt(snapshot, removals, plan.Options{}).Moves {
+			for _, node := range move.Remove {
+				got = append(got, node.Name)
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("with at most %d evictions (-want +got):\n%s", most, diff)
+		}
+	}
+}
+
+func TestAPoolIsMadeTightWithTheFewestEvictions(t *testing.T) {
+	// Either crowded node could go, and wastes the most for each pod. The full ones waste nothing, but their two pods fit beside the crowds.
+	crowd := slices.Repeat([]int{300}, 12)
+	snapshot := read(t, c6aPool+c6aNode("a", "2xlarge", 8, crowd...)+c6aNode("b", "2xlarge", 8, crowd...)+c6aNode("c", "xlarge", 4, 3900)+c6aNode("d", "xlarge", 4, 3900))
+	if got := plan.AtRest(snapshot, snapshot.Nodes, termsFor(snapshot, plan.PoolTerms{}), false, plan.Options{}); got.Evictions != 2 || len(got.NewNodes) > 0 {
+		t.Errorf("got %d evictions and %d new nodes, want 2 and none", got.Evictions, len(got.NewNodes))
+	}
+}

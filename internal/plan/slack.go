@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"sort"
 
 	"tenon.sh/tenon/internal/model"
 )
@@ -59,32 +58,4 @@ func (d *disrupter) worthRepacking(members []*member) []*member {
 		counted[m.pool()] += m.waste
 		return false
 	})
-}
-
-// tighten moves as few of a group's members as make their pools tight in one go, which spares pods a second move.
-func (d *disrupter) tighten(group []*member) bool {
-	group = d.allowed(group, underutilized)
-	if len(group) < 2 || !d.tightens(d.tryToSave(group)) {
-		return false
-	}
-	last := sort.Search(len(group)-1, func(i int) bool { return d.tightens(d.tryToSave(group[:i+1])) })
-	group = group[:last+1]
-	for _, m := range slices.SortedStableFunc(slices.Values(group), func(a, b *member) int { return len(b.pods) - len(a.pods) }) {
-		others := slices.DeleteFunc(slices.Clone(group), func(other *member) bool { return other == m })
-		if len(others) > 0 && d.tightens(d.tryToSave(others)) {
-			group = others
-		}
-	}
-	return d.take(d.tryToSave(group))
-}
-
-func (d *disrupter) tightens(t *trial) bool {
-	var slack model.Price
-	counted := map[string]bool{}
-	for _, m := range t.members {
-		if !counted[m.pool()] {
-			slack, counted[m.pool()] = slack+max(d.slack[m.pool()], 0), true
-		}
-	}
-	return slack > 0 && t.gain() > 0 && (1-tightWaste)*float64(t.saving) >= float64(slack)
 }

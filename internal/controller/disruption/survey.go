@@ -21,8 +21,6 @@ const (
 	landing = time.Minute
 	// resurvey is how often an unchanged cluster is searched, for the sake of prices.
 	resurvey = 5 * time.Minute
-	// minutesInFlight is how many minutes of the cap on evictions the moves under way may take.
-	minutesInFlight = 3
 )
 
 // survey is what is remembered of the last search. A restart only brings the next one forward.
@@ -57,7 +55,8 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	if !r.fillIn(&removals, cluster.Snapshot, found, view) || s.repeats(cluster.Snapshot, removals, view, now) {
+	fillIn(&removals, cluster.Snapshot, found)
+	if !pace(&removals, cluster.Snapshot, view, now) || s.repeats(cluster.Snapshot, removals, view, now) {
 		return nil, found.next, nil
 	}
 
@@ -98,7 +97,7 @@ func (s *survey) waitsFor(found candidates, now time.Time) bool {
 
 // repeats reports whether the search would be the last one over again. A node's record is a new one whenever anything on it has changed.
 func (s *survey) repeats(snapshot *model.Snapshot, removals plan.Removals, view *view, now time.Time) bool {
-	input := []any{len(snapshot.Pending), len(snapshot.Pools), len(snapshot.DaemonSets), removals.MaxEvictions}
+	input := []any{len(snapshot.Pending), len(snapshot.Pools), len(snapshot.DaemonSets), removals.MaxEvictions, removals.MaxDueEvictions}
 	for _, pool := range view.pools {
 		input = append(input, pool.Generation, removals.Pools[pool.Name])
 	}
@@ -148,19 +147,12 @@ func (r *Reconciler) termsFor(view *view, found *candidates) map[string]plan.Poo
 	return terms
 }
 
-// fillIn turns claims into the snapshot's nodes. It reports false if the cap on evictions leaves no room for another move.
-func (r *Reconciler) fillIn(removals *plan.Removals, snapshot *model.Snapshot, found candidates, view *view) bool {
-	// A drain that has taken this long is held up by something other than the cap.
-	holds, stalled := view.holds, map[string]bool{}
-	for _, claim := range view.claims {
-		stalled[claim.Name] = claim.DeletionTimestamp != nil && r.Clock.Since(claim.DeletionTimestamp.Time) > minutesInFlight*time.Minute
-	}
+// fillIn turns claims into the snapshot's nodes.
+func fillIn(removals *plan.Removals, snapshot *model.Snapshot, found candidates) {
 	removals.Ties = map[*model.Node][]string{}
-	byClaim, inFlight := map[string]*model.Node{}, 0
+	byClaim := map[string]*model.Node{}
 	for _, node := range snapshot.Nodes {
-		if byClaim[node.Claim], removals.Ties[node] = node, found.ties[node.Claim]; node.Move != "" && !stalled[node.Claim] {
-			inFlight += len(node.Workloads())
-		}
+		byClaim[node.Claim], removals.Ties[node] = node, found.ties[node.Claim]
 	}
 	nodesOf := func(claims []*karpv1.NodeClaim) (nodes []*model.Node) {
 		for _, claim := range claims {
@@ -172,11 +164,6 @@ func (r *Reconciler) fillIn(removals *plan.Removals, snapshot *model.Snapshot, f
 	}
 	removals.Due, removals.Optional = nodesOf(found.due), nodesOf(found.optional)
 	removals.Unsettled, removals.Outdated = nodesOf(found.unsettled), nodesOf(found.outdated)
-	if holds.EvictionsPerMinute == 0 {
-		return true
-	}
-	removals.MaxEvictions = minutesInFlight*holds.EvictionsPerMinute - inFlight
-	return inFlight <= holds.EvictionsPerMinute
 }
 
 func (r *Reconciler) explain(view *view, kept map[*model.Node]string, due []*model.Node) {
