@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 15m
-  build-tags: [moto]
+  build-tags: [moto, browser]
 linters:
   default: standard
   enable:

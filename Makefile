@@ -1,6 +1,6 @@
 # Needs only Go and make. What else a target needs, it installs in your cache directory.
 
-.PHONY: build control-plane demo test test-moto soak bench bench-e2e generate lint help
+.PHONY: build control-plane demo test test-browser test-bench test-moto soak bench bench-e2e release generate lint help
 
 build: ## Build bin/tenon
 	go build -o bin/tenon ./cmd/tenon
@@ -15,6 +15,12 @@ demo: build ## Watch Tenon scale a real control plane up and down
 test: control-plane ## Run all tests, the end-to-end ones included
 	go test -timeout 30m ./...
 
+test-browser: ## Use the HTML report in headless Chromium, which must be on your PATH or named in CHROMIUM
+	go test -tags browser -run Chromium ./internal/report
+
+test-bench: control-plane ## Check against Karpenter itself: the pool hash, and a cluster handed over and back
+	cd bench && go test -timeout 30m ./...
+
 test-moto: ## Put the AWS provider to moto, a simulator that we did not write
 	MOTO_SERVER=$$(hack/moto-server) go test -count 1 -tags moto -run Moto -v ./internal/cloud/aws
 
@@ -28,7 +34,10 @@ bench: ## Time the planner beside Karpenter's; BENCH_ARGS='-h' lists the options
 bench-e2e: control-plane ## Run Tenon and Karpenter in turn on the sandbox; takes about 80 minutes
 	cd bench && go run ./cmd/e2e $(BENCH_ARGS)
 
-generate: ## Regenerate the CRDs and deep-copy functions
+release: ## Write the archives and the chart to dist/
+	hack/release
+
+generate: ## Regenerate the CRDs, the deep-copy functions and the RBAC
 	go generate ./...
 
 lint: ## Run gofmt, go vet and golangci-lint

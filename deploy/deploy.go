@@ -1,6 +1,8 @@
-// Package deploy holds the manifests that Tenon needs in a cluster. The sandbox and the end-to-end tests apply
+// Package deploy holds the Helm chart, and its RBAC as rendered. The sandbox and the end-to-end tests apply
 // these very files, so a missing permission fails a test.
 package deploy
+
+//go:generate ../hack/render-rbac
 
 import _ "embed"
 
@@ -22,6 +24,9 @@ var awsRBAC string
 //go:embed rbac-device-plugin.yaml
 var devicePluginRBAC string
 
+//go:embed rbac-read.yaml
+var readRBAC string
+
 //go:embed reservations.yaml
 var reservations string
 
@@ -39,3 +44,6 @@ func AWSRBAC() string { return awsRBAC }
 
 // DevicePluginRBAC returns the further permissions that --nvidia-device-plugin needs.
 func DevicePluginRBAC() string { return devicePluginRBAC }
+
+// ReadRBAC returns the role, bound to nobody, of shadow mode and the commands that only look.
+func ReadRBAC() string { return readRBAC }

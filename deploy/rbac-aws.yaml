@@ -1,3 +1,4 @@
+# Generated from chart/templates/rbac-aws.yaml. Do not edit.
 # What `tenon run --cloud aws` needs beyond rbac.yaml: user data names the address of the cluster's DNS.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

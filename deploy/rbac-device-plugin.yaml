@@ -1,3 +1,4 @@
+# Generated from chart/templates/rbac-device-plugin.yaml. Do not edit.
 # What `tenon run --nvidia-device-plugin=tolerate|manage` needs beyond rbac.yaml. Leave it out otherwise: whoever
 # can write a DaemonSet can run anything on every node.
 #

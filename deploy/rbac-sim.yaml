@@ -1,3 +1,4 @@
+# Generated from chart/templates/rbac-sim.yaml. Do not edit.
 # What `tenon run --cloud sim` needs beyond rbac.yaml. Leave it out of a cluster with real nodes.
 apiVersion: v1
 kind: Namespace

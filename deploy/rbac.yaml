@@ -1,3 +1,4 @@
+# Generated from chart/templates/rbac.yaml. Do not edit.
 # What the Tenon controller may do. AWS also needs rbac-aws.yaml, and the simulated cloud rbac-sim.yaml.
 apiVersion: v1
 kind: ServiceAccount
@@ -35,7 +36,6 @@ rules:
   - apiGroups: [karpenter.kwok.sh]
     resources: [kwoknodeclasses]
     verbs: [get, list, watch]
-
   # Tenon owns NodeClaims. Pools and node classes belong to the user: Tenon reports on them.
   - apiGroups: [karpenter.sh]
     resources: [nodeclaims]
@@ -59,13 +59,11 @@ rules:
   - apiGroups: [karpenter.kwok.sh]
     resources: [kwoknodeclasses]
     verbs: [patch]
-
   # Tenon stands back while a lease of its own name is live in any other namespace.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [karpenter-leader-election]
     verbs: [list]
-
   # Registration, taints and removal.
   - apiGroups: [""]
     resources: [nodes]
@@ -77,7 +75,6 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
-
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]

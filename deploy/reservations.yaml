@@ -1,3 +1,21 @@
+# Generated from chart/templates/reservations.yaml. Do not edit.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tenon-reservations
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tenon-reservations
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tenon-reservations}
+subjects:
+  - {kind: ServiceAccount, name: tenon, namespace: kube-system}
+---
 # The right to patch pods, and a policy that confines it to two edits: adding a reservation's toleration to a pending
 # pod, and releasing a pod from its ReplicaSet or giving it back. Without this file, run Tenon with
 # --reservations=false, and do not use tenon.sh/surge.
@@ -66,20 +84,3 @@ metadata:
 spec:
   policyName: tenon-reservations
   validationActions: [Deny]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: tenon-reservations
-rules:
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [patch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: tenon-reservations
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tenon-reservations}
-subjects:
-  - {kind: ServiceAccount, name: tenon, namespace: kube-system}

@@ -29,6 +29,7 @@ const cachedSettings = 128
 // returns is shared: do not change it.
 type Catalog struct {
 	ec2, kwok func() ([]*model.InstanceType, error)
+	builtIn   bool
 
 	mu      sync.Mutex
 	applied *lru.Cache
@@ -37,7 +38,7 @@ type Catalog struct {
 // Load reads a catalog file, which then serves every kind of node class. With
 // an empty path it returns the built-in catalog.
 func Load(path string) (*Catalog, error) {
-	c := &Catalog{applied: lru.New(cachedSettings)}
+	c := &Catalog{applied: lru.New(cachedSettings), builtIn: path == ""}
 	if path == "" {
 		c.ec2 = sync.OnceValues(Builtin)
 		c.kwok = sync.OnceValues(func() ([]*model.InstanceType, error) { return builtinKWOK(), nil })

@@ -81,6 +81,11 @@ func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	return SettingsGiven(class, node)
+}
+
+// SettingsGiven is SettingsOf for a class whose user data has been read already.
+func SettingsGiven(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, error) {
 	s, err := settingsFor(class, node)
 	// Custom user data spells out its pools' taints too, and nothing tells which of them stay.
 	if own := (taint.Declared{}).OfKind(node.Taints, taint.KindUndeclared); len(own) > 0 && class.Family() != awsv1.AMIFamilyCustom {

@@ -79,7 +79,7 @@ func (o devicePluginFlags) run(ctx context.Context, streams Streams) error {
 		return errors.New("interrupted")
 	}
 
-	for _, note := range survey.notes {
+	for _, note := range survey.Notes {
 		fmt.Fprintln(streams.Err, "note:", note)
 	}
 	for _, warning := range survey.warnings {

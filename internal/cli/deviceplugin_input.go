@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -16,22 +17,23 @@ import (
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/manifest"
+	"tenon.sh/tenon/internal/offline"
 )
 
 // pluginSurvey is the pools and node groups of some files that need the device plugin.
 // Its notes say why the others do not.
 type pluginSurvey struct {
-	*offlineCluster
+	*offline.Cluster
 	groups   []deviceplugin.Group
 	warnings []string
 }
 
 func (s *pluginSurvey) read(flags devicePluginFlags, stdin io.Reader) (err error) {
-	if s.offlineCluster, err = readOfflineCluster(flags.paths, stdin, flags.catalog); err != nil {
+	if s.Cluster, err = offline.Read(manifest.Sources{Paths: flags.paths, Stdin: stdin}, flags.catalog, time.Now()); err != nil {
 		return err
 	}
 	var configs []*manifest.Document
-	for _, document := range s.input.Documents {
+	for _, document := range s.Input.Documents {
 		if pool, ok := document.Object.(*karpv1.NodePool); ok {
 			if err := s.addPool(document, pool); err != nil {
 				return err
@@ -40,20 +42,20 @@ func (s *pluginSurvey) read(flags devicePluginFlags, stdin io.Reader) (err error
 			configs = append(configs, document)
 		}
 	}
-	if len(configs) == 0 && len(s.input.Objects.NodePools) == 0 {
+	if len(configs) == 0 && len(s.Input.Objects.NodePools) == 0 {
 		return errors.New("the input has no NodePool and no eksctl ClusterConfig; add one with -f")
 	}
 	if len(configs) == 0 {
 		return nil
 	}
 	// Package manifest lists ClusterConfigs among the kinds that nobody reads.
-	s.notes = slices.DeleteFunc(s.notes, func(note string) bool { return strings.HasPrefix(note, "passed over ") })
+	s.Notes = slices.DeleteFunc(s.Notes, func(note string) bool { return strings.HasPrefix(note, "passed over ") })
 	return s.addNodeGroups(configs)
 }
 
 func (s *pluginSurvey) addPool(document *manifest.Document, pool *karpv1.NodePool) error {
 	ref := pool.Spec.Template.Spec.NodeClassRef
-	types, err := s.instanceTypes(ref)
+	types, err := s.InstanceTypes(ref)
 	if errors.Is(err, catalog.ErrUnknownKind) {
 		s.warnings = append(s.warnings, document.Errorf("spec.template.spec.nodeClassRef", "%v; the pool is left out", err).Error())
 		return nil
@@ -64,14 +66,14 @@ func (s *pluginSurvey) addPool(document *manifest.Document, pool *karpv1.NodePoo
 	if err := lifecycle.ValidatePool(pool); err != nil {
 		return atItsField(document, err)
 	}
-	s.noteUserData(pool)
+	s.NoteUserData(pool)
 	compact := ingest.Pool(pool, types)
 	if !fit.CanLaunch(compact) {
 		s.warnings = append(s.warnings, "NodePool "+pool.Name+" is left out, since no type in the catalog meets its requirements; mend them, or give another --catalog")
 		return nil
 	}
 	if !deviceplugin.LaunchesNVIDIA(compact) {
-		s.note("NodePool %s can launch no Linux node with an NVIDIA GPU", pool.Name)
+		s.Note("NodePool %s can launch no Linux node with an NVIDIA GPU", pool.Name)
 		return nil
 	}
 	bundled, err := s.bundlesPlugin(ref)
@@ -81,7 +83,7 @@ func (s *pluginSurvey) addPool(document *manifest.Document, pool *karpv1.NodePoo
 	if group, needed := deviceplugin.GroupOf(compact, bundled); needed {
 		s.groups = append(s.groups, group)
 	} else {
-		s.note("NodePool %s runs Bottlerocket, which bundles the plugin", pool.Name)
+		s.Note("NodePool %s runs Bottlerocket, which bundles the plugin", pool.Name)
 	}
 	return nil
 }
@@ -90,7 +92,7 @@ func (s *pluginSurvey) bundlesPlugin(ref karpv1.NodeClassReference) (bool, error
 	if ref.Kind != awsv1.KindEC2NodeClass {
 		return false, nil
 	}
-	for _, document := range s.input.Documents {
+	for _, document := range s.Input.Documents {
 		if class, ok := document.Object.(*awsv1.EC2NodeClass); ok && class.Name == ref.Name {
 			node, err := bootstrap.Preview(class)
 			if err != nil {
@@ -99,12 +101,12 @@ func (s *pluginSurvey) bundlesPlugin(ref karpv1.NodeClassReference) (bool, error
 			return node.GPU.Bundled, nil
 		}
 	}
-	s.note("the OS of %s %s is taken not to bundle the plugin; if it is Bottlerocket, add the class with -f", ref.Kind, ref.Name)
+	s.Note("the OS of %s %s is taken not to bundle the plugin; if it is Bottlerocket, add the class with -f", ref.Kind, ref.Name)
 	return false, nil
 }
 
 func (s *pluginSurvey) addNodeGroups(configs []*manifest.Document) error {
-	types, err := s.catalog.EC2Types(catalog.Settings{})
+	types, err := s.Catalog.EC2Types(catalog.Settings{})
 	if err != nil {
 		return err
 	}
@@ -116,18 +118,18 @@ func (s *pluginSurvey) addNodeGroups(configs []*manifest.Document) error {
 			return err
 		}
 		if len(groups) == 0 {
-			s.note("%v", config.Errorf("", "has no node groups"))
+			s.Note("%v", config.Errorf("", "has no node groups"))
 		} else if !slices.Contains(clusters, groups[0].Cluster) {
 			clusters = append(clusters, groups[0].Cluster)
 		}
 		all = append(all, groups...)
 	}
 	if len(clusters) > 1 {
-		s.note("the input describes %d clusters; run the command once for each to keep their taints apart", len(clusters))
+		s.Note("the input describes %d clusters; run the command once for each to keep their taints apart", len(clusters))
 	}
 	coverage := eksctl.Cover(all)
 	s.groups = append(s.groups, coverage.Groups...)
-	s.notes = append(s.notes, coverage.Needless...)
+	s.Notes = append(s.Notes, coverage.Needless...)
 	s.warnings = append(s.warnings, coverage.Warnings...)
 	return nil
 }

@@ -34,7 +34,7 @@ func checkNumbers(set *pflag.FlagSet) error {
 		switch {
 		case (kind == "int" || kind == "duration") && strings.HasPrefix(value, "-"):
 			errs = append(errs, fmt.Errorf("--%s is %s: it must not be negative", flag.Name, value))
-		case strings.HasSuffix(flag.Name, "-timeout") && value == "0s":
+		case (strings.HasSuffix(flag.Name, "-timeout") || flag.Name == "shadow-interval") && value == "0s":
 			errs = append(errs, fmt.Errorf("--%s must be above zero, such as %s", flag.Name, flag.DefValue))
 		}
 	})

@@ -6,11 +6,33 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/offline"
+	"tenon.sh/tenon/internal/operator"
 	"tenon.sh/tenon/internal/plan"
 )
+
+// outlookFlags are those of `tenon run` that a command needs to decide as the controller would.
+type outlookFlags struct {
+	plan  plan.Options
+	gates operator.Gates
+}
+
+func (o *outlookFlags) declare(cmd *cobra.Command) {
+	declarePlannerFlags(cmd.Flags(), &o.plan)
+	cmd.Flags().Var(&o.gates, "feature-gates", "as for tenon run")
+	cobra.CheckErr(errors.Join(
+		cmd.RegisterFlagCompletionFunc("min-values-policy", cobra.FixedCompletions([]string{"Strict", "BestEffort"}, cobra.ShellCompDirectiveNoFileComp)),
+		cmd.RegisterFlagCompletionFunc("preference-policy", cobra.FixedCompletions([]string{"Respect", "Ignore"}, cobra.ShellCompDirectiveNoFileComp)),
+	))
+}
+
+func (o *outlookFlags) options() offline.Options {
+	return offline.Options{Plan: o.plan, SpotToSpot: o.gates.SpotToSpotConsolidation}
+}
 
 func declarePlannerFlags(set *pflag.FlagSet, options *plan.Options) {
 	set.Var(policyFlag{&options.IgnorePreferences, "Respect", "Ignore"}, "preference-policy", "Respect or Ignore preferred affinities and ScheduleAnyway spreads")

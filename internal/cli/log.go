@@ -5,7 +5,49 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+
+	"github.com/spf13/pflag"
 )
+
+type logFlags struct {
+	level                   string
+	outputPaths, errorPaths []string
+}
+
+func (f *logFlags) declare(set *pflag.FlagSet) {
+	set.StringVar(&f.level, "log-level", "info", "debug, info or error")
+	set.StringSliceVar(&f.outputPaths, "log-output-paths", []string{"stdout"}, "where the log goes: stdout, stderr or files, separated by commas")
+	set.StringSliceVar(&f.errorPaths, "log-error-output-paths", []string{"stderr"}, "accepted for Karpenter's sake, and unused")
+}
+
+// open appends to the files.
+func (f *logFlags) open(stdout, stderr io.Writer) (log *slog.Logger, closeAll func(), err error) {
+	var outputs []io.Writer
+	var files []*os.File
+	closeAll = func() {
+		for _, file := range files {
+			_ = file.Close() // Each line was written whole, with no buffer.
+		}
+	}
+	for _, path := range f.outputPaths {
+		if standard, ok := map[string]io.Writer{"stdout": stdout, "stderr": stderr}[path]; ok {
+			outputs = append(outputs, standard)
+			continue
+		}
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+		if err != nil {
+			closeAll()
+			return nil, nil, fmt.Errorf("--log-output-paths: %w; write stdout, stderr or a file that can be written", err)
+		}
+		outputs, files = append(outputs, file), append(files, file)
+	}
+	if log, err = newLogger(io.MultiWriter(outputs...), f.level); err != nil {
+		closeAll()
+		return nil, nil, err
+	}
+	return log.With("commit", commit()), closeAll, nil
+}
 
 // newLogger writes JSON lines under the field names that Karpenter's users parse.
 func newLogger(out io.Writer, level string) (*slog.Logger, error) {

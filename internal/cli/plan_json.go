@@ -1,19 +1,35 @@
 package cli
 
 import (
-	"encoding/json"
 	"io"
 
-	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/offline"
 )
 
 // planJSON is the output of "tenon plan -o json". Scripts rely on its names, and on lists never being null.
 type planJSON struct {
-	NewNodes        []newNodeJSON `json:"newNodes"`
-	HourlyCost      float64       `json:"hourlyCost"`
-	Unschedulable   []refusalJSON `json:"unschedulable"`
-	RemoveNodes     []removalJSON `json:"removeNodes"`
-	HourlyCostAfter float64       `json:"hourlyCostAfter"`
+	NewNodes         []newNodeJSON `json:"newNodes"`
+	HourlyCost       float64       `json:"hourlyCost"`
+	Unschedulable    []refusalJSON `json:"unschedulable"`
+	RemoveNodes      []removalJSON `json:"removeNodes"`
+	HourlyCostAfter  float64       `json:"hourlyCostAfter"`
+	HourlyCostBefore float64       `json:"hourlyCostBefore"`
+	Evictions        int           `json:"evictions"`
+	DriftedNodes     []driftJSON   `json:"driftedNodes"`
+	KeptNodes        []keptJSON    `json:"keptNodes"`
+}
+
+type driftJSON struct {
+	Name    string `json:"name"`
+	Reason  string `json:"reason"`
+	Certain bool   `json:"certain"`
+}
+
+type keptJSON struct {
+	Name        string  `json:"name"`
+	Cause       string  `json:"cause"`
+	Reason      string  `json:"reason"`
+	HourlyPrice float64 `json:"hourlyPrice"`
 }
 
 type removalJSON struct {
@@ -39,13 +55,25 @@ type refusalJSON struct {
 	Rule     string `json:"rule"`
 }
 
-func writePlanJSON(w io.Writer, p *plan.Outlook) error {
+func writePlanJSON(w io.Writer, p *offline.Outlook) error {
 	out := planJSON{
-		NewNodes:        make([]newNodeJSON, len(p.NewNodes)),
-		HourlyCost:      p.HourlyCost().Dollars(),
-		Unschedulable:   make([]refusalJSON, len(p.Unschedulable)),
-		RemoveNodes:     make([]removalJSON, len(p.Removed)),
-		HourlyCostAfter: p.CostAfter.Dollars(),
+		NewNodes:         make([]newNodeJSON, len(p.NewNodes)),
+		HourlyCost:       p.HourlyCost().Dollars(),
+		Unschedulable:    make([]refusalJSON, len(p.Unschedulable)),
+		RemoveNodes:      make([]removalJSON, len(p.Removed)),
+		HourlyCostAfter:  p.CostAfter.Dollars(),
+		HourlyCostBefore: p.CostBefore.Dollars(),
+		Evictions:        p.Evictions,
+		DriftedNodes:     []driftJSON{},
+		KeptNodes:        []keptJSON{},
+	}
+	for _, node := range p.Before.Nodes {
+		if drift, ok := p.Drifts[node]; ok {
+			out.DriftedNodes = append(out.DriftedNodes, driftJSON{node.Title(), drift.Reason, drift.Certain})
+		}
+		if stay, ok := p.Stays[node]; ok {
+			out.KeptNodes = append(out.KeptNodes, keptJSON{node.Title(), string(stay.Cause), stay.Why, p.Prices[node].Dollars()})
+		}
 	}
 	for i, removal := range p.Removed {
 		out.RemoveNodes[i] = removalJSON{removal.Node.Name, string(removal.Reason), removal.Price.Dollars()}
@@ -67,8 +95,5 @@ func writePlanJSON(w io.Writer, p *plan.Outlook) error {
 	for i, refusal := range p.Unschedulable {
 		out.Unschedulable[i] = refusalJSON{Pod: refusal.Pod.Key(), Reason: refusal.Reason.String(), NodePool: refusal.Reason.Pool, Rule: string(refusal.Reason.Rule)}
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(out)
+	return writeJSON(w, out)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -14,15 +15,15 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/offline"
+	"tenon.sh/tenon/internal/phrase"
 	"tenon.sh/tenon/internal/plan"
 )
 
-const (
-	hoursPerMonth = 730
-	// podsNamed is how many of the pods that share a reason are named.
-	podsNamed = 3
-)
+// podsNamed is how many of the pods that share a reason are named.
+const podsNamed = 3
 
 // planRow adds up new nodes.
 type planRow struct {
@@ -75,7 +76,7 @@ func planRows(nodes []plan.NewNode) []*planRow {
 	return rows
 }
 
-func writePlanTable(w io.Writer, p *plan.Outlook) error {
+func writePlanTable(w io.Writer, p *offline.Outlook) error {
 	var out bytes.Buffer
 	switch {
 	case len(p.NewNodes) > 0:
@@ -92,7 +93,7 @@ func writePlanTable(w io.Writer, p *plan.Outlook) error {
 		for _, assignment := range p.Existing {
 			pods += len(assignment.Pods)
 		}
-		fmt.Fprintf(&out, "There is room for %s on %s.\n", countOf(pods, "pod"), countOf(len(p.Existing), "existing node"))
+		fmt.Fprintf(&out, "There is room for %s on %s.\n", phrase.Count(pods, "pod"), phrase.Count(len(p.Existing), "existing node"))
 	}
 	if err := writeRemovals(&out, p); err != nil {
 		return err
@@ -120,26 +121,49 @@ func writeNewNodes(out *bytes.Buffer, nodes []plan.NewNode) error {
 		return err
 	}
 	fmt.Fprintf(out, "\n%s for %s: $%.4f an hour, about $%.2f a month.\n",
-		countOf(total.nodes, "new node"), countOf(total.pods, "pod"), total.cost.Dollars(), total.cost.Dollars()*hoursPerMonth)
+		phrase.Count(total.nodes, "new node"), phrase.Count(total.pods, "pod"), total.cost.Dollars(), total.cost.Monthly())
 	return nil
 }
 
-func writeRemovals(out *bytes.Buffer, p *plan.Outlook) error {
+func writeRemovals(out *bytes.Buffer, p *offline.Outlook) error {
 	if len(p.Removed) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "\nREMOVE\tINSTANCE TYPE\tREASON\t$/HOUR")
 		for _, removal := range p.Removed {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%.4f\n", removal.Node.Name, removal.Node.Labels[corev1.LabelInstanceTypeStable], removal.Reason, removal.Price.Dollars())
+			fmt.Fprintf(table, "%s\t%s\t%s\t%.4f\n", removal.Node.Name, phrase.Printable(removal.Node.Labels[corev1.LabelInstanceTypeStable]), removal.Reason, removal.Price.Dollars())
 		}
 		if err := table.Flush(); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "\nConsolidation removes %s, with %s.\n", countOf(len(p.Removed), "node"), countOf(p.Evictions, "eviction"))
+		who := "Consolidation removes"
+		if slices.ContainsFunc(p.Removed, func(r plan.Removal) bool { return r.Reason == karpv1.DisruptionReasonDrifted }) {
+			who = "Drift and consolidation remove"
+		}
+		fmt.Fprintf(out, "\n%s %s, with %s.\n", who, phrase.Count(len(p.Removed), "node"), phrase.Count(p.Evictions, "eviction"))
 	}
+	writeDrifts(out, p)
 	if p.CostBefore > 0 {
 		fmt.Fprintf(out, "The cluster costs $%.4f an hour now, and $%.4f at rest.\n", p.CostBefore.Dollars(), p.CostAfter.Dollars())
 	}
 	return nil
+}
+
+// writeDrifts has a line for each reason, and one for each node that has drifted and cannot go.
+func writeDrifts(out *bytes.Buffer, p *offline.Outlook) {
+	names := map[string][]string{}
+	for _, node := range p.Before.Nodes {
+		drift, ok := p.Drifts[node]
+		if !ok {
+			continue
+		}
+		names[drift.String()] = append(names[drift.String()], node.Title())
+		if stay, stays := p.Stays[node]; stays && drift.Certain {
+			fmt.Fprintf(out, "%s is drifted but stays, because %s.\n", node.Title(), phrase.Printable(stay.Why))
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		fmt.Fprintf(out, "Drifted (%s): %s.\n", phrase.Printable(reason), lifecycle.NameSome(names[reason]))
+	}
 }
 
 func writeRefusals(out *bytes.Buffer, refusals []plan.Refusal) {
@@ -158,7 +182,7 @@ func writeRefusals(out *bytes.Buffer, refusals []plan.Refusal) {
 	slices.SortFunc(reasons, func(a, b string) int {
 		return cmp.Or(cmp.Compare(len(pods[b]), len(pods[a])), cmp.Compare(pods[a][0], pods[b][0]))
 	})
-	fmt.Fprintf(out, "\n%s cannot be placed:\n", countOf(len(refusals), "pod"))
+	fmt.Fprintf(out, "\n%s cannot be placed:\n", phrase.Count(len(refusals), "pod"))
 	for _, reason := range reasons {
 		names := pods[reason]
 		fmt.Fprint(out, "  ", strings.Join(names[:min(len(names), podsNamed)], ", "))
@@ -182,11 +206,4 @@ func priceNotes(p *plan.Plan) []string {
 		}
 	}
 	return nil
-}
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -4,51 +4,16 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
-	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
-
-var updatePlans = flag.Bool("update-plans", false, "rewrite testdata/plan/transcript.txt")
 
 // runPlan returns the output, the notes and errors, and the exit code of "tenon plan".
 func runPlan(ctx context.Context, stdin io.Reader, args ...string) (stdout, stderr string, code int) {
 	var out, errOut bytes.Buffer
 	code = Execute(ctx, append([]string{"plan"}, args...), Streams{In: stdin, Out: &out, Err: &errOut})
 	return out.String(), errOut.String(), code
-}
-
-// TestPlanTranscript runs each command of the transcript, on a catalog of two types.
-func TestPlanTranscript(t *testing.T) {
-	const prompt = "$ tenon plan"
-	t.Chdir("testdata/plan")
-	want, err := os.ReadFile("transcript.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got strings.Builder
-	for line := range strings.Lines(string(want)) {
-		if args, ok := strings.CutPrefix(line, prompt); ok {
-			stdout, stderr, code := runPlan(t.Context(), strings.NewReader(""), strings.Fields("--catalog catalog.json"+args)...)
-			got.WriteString(line)
-			for note := range strings.Lines(stderr) {
-				got.WriteString("stderr> " + note)
-			}
-			fmt.Fprintf(&got, "%s[exit %d]\n\n", stdout, code)
-		}
-	}
-	if *updatePlans {
-		if err := os.WriteFile("transcript.txt", []byte(got.String()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if diff := cmp.Diff(string(want), got.String()); diff != "" {
-		t.Errorf("transcript (-want +got):\n%s", diff)
-	}
 }
 
 func TestPlanOnTheBuiltInCatalog(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -39,7 +41,15 @@ type Streams struct {
 
 // Execute runs one command line and returns its exit code.
 func Execute(ctx context.Context, args []string, streams Streams) int {
+	return ExecuteAs(ctx, "tenon", args, streams)
+}
+
+// ExecuteAs is Execute for a program of that path. Under the name kubectl-tenon, its help speaks of `kubectl tenon`.
+func ExecuteAs(ctx context.Context, program string, args []string, streams Streams) int {
 	root := newRootCommand()
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl tenon"}
+	}
 	root.SetArgs(args)
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -72,7 +82,8 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("tenon {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newDevicePluginCommand(), newUserDataCommand(), newCatalogCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newSnapshotCommand(), newExplainCommand(), newLintCommand(), newTopCommand(), newLeaveCommand(),
+		newDevicePluginCommand(), newUserDataCommand(), newCatalogCommand(), newVersionCommand())
 	return root
 }
 

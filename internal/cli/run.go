@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud/sim"
@@ -31,10 +30,12 @@ type runFlags struct {
 	config operator.Config
 	aws    operator.AWS
 
-	cloud, catalog      string
-	kubeconfig, context string
-	qps, burst          int
-	logLevel            string
+	cluster        clusterFlags
+	cloud, catalog string
+	qps, burst     int
+	shadow         bool
+	log            logFlags
+	inherited      inheritedFlags
 }
 
 func newRunCommand() *cobra.Command {
@@ -53,9 +54,14 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 			if err != nil {
 				return exitError{code: exitBadInput, err: err}
 			}
-			log, err := newLogger(cmd.OutOrStdout(), flags.logLevel)
+			log, closeLog, err := flags.log.open(cmd.OutOrStdout(), cmd.ErrOrStderr())
 			if err != nil {
 				return exitError{code: exitBadInput, err: err}
+			}
+			defer closeLog()
+			flags.inherited.apply(flags.config.Policy.Gates, log)
+			if flags.shadow {
+				return operator.Shadow(cmd.Context(), cluster, flags.config, log)
 			}
 			return operator.Run(cmd.Context(), cluster, flags.config, log)
 		},
@@ -68,17 +74,20 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 
 func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.StringVar(&f.cloud, "cloud", "", "where nodes come from: aws or sim (required)")
-	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the cluster's kubeconfig (default $KUBECONFIG, ~/.kube/config, or the pod's own credentials)")
-	set.StringVar(&f.context, "context", "", "the kubeconfig's context to use")
+	f.cluster.declare(set)
+	set.BoolVar(&f.shadow, "shadow", false, "write nothing: only log and export what Tenon would do and save")
+	set.DurationVar(&f.config.Process.ShadowInterval, "shadow-interval", 30*time.Second, "the time between plans under --shadow")
 	set.IntVar(&f.qps, "kube-client-qps", 200, "requests a second to the API server")
 	set.IntVar(&f.burst, "kube-client-burst", 300, "requests in a burst to the API server")
-	set.StringVar(&f.logLevel, "log-level", "info", "debug, info or error")
+	f.log.declare(set)
+	f.inherited.declare(set)
 
 	process := &f.config.Process
 	set.StringVar(&process.BindAddress, "bind-address", "", "address of the metrics and health servers (default all addresses in a pod, else loopback)")
 	set.IntVar(&process.MetricsPort, "metrics-port", 8080, "port of /metrics; 0 turns it off")
 	set.IntVar(&process.HealthProbePort, "health-probe-port", 8081, "port of /healthz and /readyz; 0 turns it off")
 	set.BoolVar(&process.Profiling, "enable-profiling", false, "serve /debug/pprof/ on the metrics port")
+	set.BoolVar(&process.FewMetrics, "disable-cluster-state-observability", false, "drop the metrics of each node, pod and pool, and the metrics and events of conditions")
 	set.BoolVar(&process.DisableLeaderElection, "disable-leader-election", false, "act without holding the lease; safe only with one replica")
 	set.StringVar(&process.LeaseName, "leader-election-name", "karpenter-leader-election", "name of the lease")
 	set.StringVar(&process.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease (default the pod's own, else kube-system)")
@@ -152,16 +161,12 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 		return nil, fmt.Errorf("--leader-election-namespace %q is not a namespace such as kube-system", process.LeaseNamespace)
 	}
 
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: pass --kubeconfig, or start one with `tenon sandbox`")
-	}
+	process.Version, process.Commit = version(), commit()
+	cluster, err := f.cluster.config()
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+		return nil, err
 	}
-	cluster.QPS, cluster.Burst, cluster.UserAgent = float32(f.qps), f.burst, "tenon/"+version()
+	cluster.QPS, cluster.Burst = float32(f.qps), f.burst
 	return cluster, nil
 }
 

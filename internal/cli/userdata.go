@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,7 @@ import (
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/offline"
 )
 
 type userDataOptions struct {
@@ -80,18 +82,18 @@ func (o userDataOptions) render(streams Streams) ([]byte, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	cluster, err := readOffline(manifest.ReadLeniently, o.paths, streams.In, o.catalog)
+	cluster, err := offline.Read(manifest.Sources{Paths: o.paths, Stdin: streams.In, Lenient: true}, o.catalog, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range cluster.notes {
+	for _, note := range cluster.Notes {
 		fmt.Fprintln(streams.Err, "note:", note)
 	}
 	pool, classDocument, err := o.find(cluster)
 	if err != nil {
 		return nil, err
 	}
-	types, err := cluster.instanceTypes(pool.Spec.Template.Spec.NodeClassRef)
+	types, err := cluster.InstanceTypes(pool.Spec.Template.Spec.NodeClassRef)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +112,7 @@ func (o userDataOptions) render(streams Streams) ([]byte, error) {
 	request.Cluster = o.cluster
 	rendered, err := bootstrap.Render(request)
 	if err != nil {
-		return nil, placeIn(classDocument, err)
+		return nil, offline.PlaceIn(classDocument, err)
 	}
 	for _, warning := range rendered.Warnings {
 		fmt.Fprintln(streams.Err, "warning:", warning)
@@ -119,10 +121,10 @@ func (o userDataOptions) render(streams Streams) ([]byte, error) {
 }
 
 // find returns the chosen pool and the document of its class.
-func (o userDataOptions) find(cluster *offlineCluster) (*karpv1.NodePool, *manifest.Document, error) {
+func (o userDataOptions) find(cluster *offline.Cluster) (*karpv1.NodePool, *manifest.Document, error) {
 	var names []string
 	var chosen *manifest.Document
-	for _, document := range cluster.input.Documents {
+	for _, document := range cluster.Input.Documents {
 		if pool, ok := document.Object.(*karpv1.NodePool); ok {
 			names = append(names, pool.Name)
 			if o.pool == pool.Name || o.pool == "" {
@@ -137,11 +139,11 @@ func (o userDataOptions) find(cluster *offlineCluster) (*karpv1.NodePool, *manif
 		return nil, nil, fmt.Errorf("--nodepool is %q; write one of %s", o.pool, strings.Join(names, ", "))
 	}
 	pool := chosen.Object.(*karpv1.NodePool)
-	if err := validatePool(chosen, pool); err != nil {
+	if err := offline.ValidatePool(chosen, pool); err != nil {
 		return nil, nil, err
 	}
 	ref := pool.Spec.Template.Spec.NodeClassRef
-	class := cluster.classDocument(ref)
+	class := cluster.ClassDocument(ref)
 	if class == nil || ref.Kind != awsv1.KindEC2NodeClass {
 		return nil, nil, chosen.Errorf("spec.template.spec.nodeClassRef", "user data comes from an EC2NodeClass, and the input has none named %s; add it with another -f", ref.Name)
 	}

@@ -31,3 +31,15 @@ func version() string {
 	}
 	return "(devel)"
 }
+
+// commit is the short form of the revision that Go stamps on the binary.
+func commit() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value[:min(len(setting.Value), 7)]
+			}
+		}
+	}
+	return "unknown"
+}

@@ -28,6 +28,9 @@ type Event struct {
 
 // Recorder publishes events. It is safe for concurrent use.
 type Recorder struct {
+	// Tap, if set before first use, sees each event that is published.
+	Tap func(client.Object, Event)
+
 	sink   record.EventRecorder
 	recent *cache.Expiring
 }
@@ -53,4 +56,7 @@ func (r *Recorder) Publish(object client.Object, event Event) {
 		kind = corev1.EventTypeWarning
 	}
 	r.sink.Event(object, kind, event.Reason, event.Message)
+	if r.Tap != nil {
+		r.Tap(object, event)
+	}
 }

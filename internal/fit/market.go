@@ -109,7 +109,7 @@ func (m *Market) listOffers(pending []*model.Shape, overhead model.Price) {
 	for _, pool := range m.Pools {
 		offers := offersOf(pool, pending)
 		if len(offers) == 0 {
-			m.emptyPools[pool] = whyEmpty(pool)
+			m.emptyPools[pool] = WhyEmpty(pool)
 		}
 		for i := range offers {
 			offers[i].Price += overhead

@@ -32,9 +32,14 @@ func mountsDevicePlugins(spec *corev1.PodSpec) bool {
 	})
 }
 
+// TemplateShape is the shape of the pods that a template makes.
+func TemplateShape(namespace string, template *corev1.PodTemplateSpec) *model.Shape {
+	return seal(shapeOf(podFrom(namespace, template)))
+}
+
 // workloadPods returns the pods that a workload lacks, and the claims that would be made for them.
 func workloadPods(workload Workload) (pods []model.Pod, claims []*corev1.PersistentVolumeClaim) {
-	shape, volumes := seal(shapeOf(podFrom(workload.Namespace, workload.Template))), workload.Template.Spec.Volumes
+	shape, volumes := TemplateShape(workload.Namespace, workload.Template), workload.Template.Spec.Volumes
 	pods = make([]model.Pod, len(workload.PodNames))
 	for i, name := range workload.PodNames {
 		pods[i] = model.Pod{Name: name, Shape: shape, Movable: true, Workload: true, Cost: 1, Claims: claimsOf(name, volumes)}

@@ -100,20 +100,27 @@ func budgetActive(budget karpv1.Budget, now time.Time) (bool, error) {
 	if budget.Schedule == "" {
 		return true, nil
 	}
+	w, err := windowOf(budget, now.Location())
+	if err != nil {
+		return false, err
+	}
+	_, active := w.end(now)
+	return active, nil
+}
+
+func windowOf(budget karpv1.Budget, zone *time.Location) (window, error) {
 	schedule, err := cron.ParseStandard("TZ=UTC " + strings.TrimSpace(budget.Schedule))
 	if err != nil {
-		return false, fmt.Errorf("schedule %q is not five cron fields or a name such as @daily: %w", budget.Schedule, err)
+		return window{}, fmt.Errorf("schedule %q is not five cron fields or a name such as @daily: %w", budget.Schedule, err)
 	}
 	length, ok := budget.Duration.Value()
 	if !ok {
-		return false, fmt.Errorf(`duration is %q; write hours and minutes, such as "1h30m"`, budget.Duration)
+		return window{}, fmt.Errorf(`duration is %q; write hours and minutes, such as "1h30m"`, budget.Duration)
 	}
 	if spec, ok := schedule.(*cron.SpecSchedule); ok {
-		spec.Location = now.Location()
+		spec.Location = zone
 	}
-	// Next is zero for a date that never comes, such as 30 February.
-	hit := schedule.Next(now.Add(-length))
-	return !hit.IsZero() && !hit.After(now), nil
+	return window{schedule, length}, nil
 }
 
 // NodeIsReady reports whether a node's Ready condition is True.

@@ -64,6 +64,13 @@ func StarvationCounts(claim *karpv1.NodeClaim, now time.Time) bool {
 	return claim.Annotations[AnnotationReplaces] != ReasonDaemonSetStarved || now.Sub(claim.CreationTimestamp.Time) > youth
 }
 
+// SparedStarvation holds for a node that Karpenter launched, in a pool that leaves running pods alone.
+// Karpenter often leaves a DaemonSet's pod without room, and the switch to Tenon must not by itself replace nodes.
+func SparedStarvation(pool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
+	_, settles := pool.Spec.Disruption.ConsolidateAfter.Value()
+	return claim.Annotations[model.AnnotationHourlyPrice] == "" && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty)
+}
+
 // DueAt is when a claim's node is to be replaced: since it drifted, or somewhat ahead of its expiry.
 func DueAt(claim *karpv1.NodeClaim) (at time.Time, ok bool) {
 	if drifted := ClaimConditions(claim).Get(karpv1.ConditionDrifted); ClaimConditions(claim).IsTrue(karpv1.ConditionDrifted) {

@@ -40,6 +40,8 @@ type MoveRecord struct {
 	Members      []string  `json:"members,omitempty"`
 	Replacements []string  `json:"replacements,omitempty"`
 	SteeredAt    time.Time `json:"steeredAt,omitzero"`
+	// HourlySaving is what the plan expects, in dollars.
+	HourlySaving float64 `json:"hourlySaving,omitempty"`
 }
 
 // AtStage returns the lead's record for a later stage. Steering starts the time-out afresh, for pods that are started before they stop.

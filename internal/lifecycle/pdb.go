@@ -20,16 +20,20 @@ func AtFullHealth(pdbs []*policyv1.PodDisruptionBudget, pods []*corev1.Pod) []po
 		}
 	}
 	for i := range healed {
-		pdb := &healed[i]
-		// A value that cannot be read comes back as zero.
-		allowed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MaxUnavailable, covered[pdb], true)
-		if pdb.Spec.MaxUnavailable == nil {
-			needed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MinAvailable, covered[pdb], true)
-			allowed = covered[pdb] - needed
-		}
-		pdb.Status.DisruptionsAllowed = int32(max(allowed, 0))
+		healed[i].Status.DisruptionsAllowed = int32(AllowedAtFullHealth(&healed[i], covered[&healed[i]]))
 	}
 	return healed
+}
+
+// AllowedAtFullHealth is how many of so many healthy pods a PDB lets go.
+func AllowedAtFullHealth(pdb *policyv1.PodDisruptionBudget, pods int) int {
+	// A value that cannot be read comes back as zero.
+	allowed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MaxUnavailable, pods, true)
+	if pdb.Spec.MaxUnavailable == nil {
+		needed, _ := intstr.GetScaledValueFromIntOrPercent(pdb.Spec.MinAvailable, pods, true)
+		allowed = pods - needed
+	}
+	return max(allowed, 0)
 }
 
 // Unevicted returns the workload pods that would stop only with their node.

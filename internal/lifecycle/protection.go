@@ -46,6 +46,8 @@ type Blocker struct {
 	Why string
 	// Passing marks a PDB that is used up just now.
 	Passing bool
+	// Until is when a pod's protection runs out, if it does.
+	Until time.Time
 }
 
 // DisruptionBlocker says what keeps a node from being removed by choice, or
@@ -65,8 +67,8 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 	stopping := map[*policyv1.PodDisruptionBudget]int32{}
 	for i := range pods {
 		pod := &pods[i]
-		if ProtectionOf(pod, now).Active {
-			return blocked("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt)
+		if protection := ProtectionOf(pod, now); protection.Active {
+			return Blocker{Why: fmt.Sprintf("pod %s is annotated %s", podKey(pod), karpv1.AnnotationDoNotDisrupt), Until: protection.Until}
 		}
 		// A node agent that is never evicted has no work left once its node is gone.
 		if !podLive(pod) || podStatic(pod) || podUnevicted(pod) && podOfDaemonSet(pod) {
@@ -83,7 +85,7 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 			}
 			if pdb.Status.DisruptionsAllowed <= 0 {
 				if passing.Why == "" && !surges(pod) {
-					passing = Blocker{fmt.Sprintf("PDB %s/%s allows no disruption of pod %s", pdb.Namespace, pdb.Name, pod.Name), true}
+					passing = Blocker{Why: fmt.Sprintf("PDB %s/%s allows no disruption of pod %s", pdb.Namespace, pdb.Name, pod.Name), Passing: true}
 				}
 				continue
 			}

@@ -48,8 +48,8 @@ func (in *Input) addOnce(documents []*Document) error {
 		case earlier.Source.File == d.Source.File:
 			return d.errorAt(finding{"metadata.name", fmt.Sprintf("the %s on line %d has the same name; rename or remove one", d.Kind, earlier.Source.Line)})
 		default:
-			remarks.add(d, finding{text: fmt.Sprintf("replaces the one at %s:%d", earlier.Source.File, earlier.Source.Line)})
-			if d.live = earlier.live; d.live == nil && earlier.Object.GetUID() != "" {
+			remarks.add(d, finding{text: "replaces the one at " + earlier.Source.Place()})
+			if d.live = earlier.live; d.live == nil && (earlier.Captured || earlier.Object.GetUID() != "") {
 				d.live = earlier
 			}
 			in.Documents[place] = d
@@ -110,7 +110,9 @@ func (in *Input) sortByKind() {
 			objects.Pods = append(objects.Pods, o)
 		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job, *schedulingv1.PriorityClass:
 		default:
-			passedOver[fmt.Sprintf("%s (%s)", d.Kind, d.APIVersion)]++
+			if !d.IsSnapshotHeader() {
+				passedOver[fmt.Sprintf("%s (%s)", d.Kind, d.APIVersion)]++
+			}
 		}
 	}
 	var counts []string

@@ -23,7 +23,18 @@ type Source struct {
 	Line int
 }
 
+// Place is the file and line. An object of a live cluster has no line.
+func (s Source) Place() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return fmt.Sprintf("%s:%d", s.File, s.Line)
+}
+
 func (s Source) String() string {
+	if s.Line == 0 {
+		return s.File
+	}
 	text := fmt.Sprintf("%s:%d: document %d", s.File, s.Line, s.Document)
 	if s.Item > 0 {
 		text += fmt.Sprintf(", item %d", s.Item)
@@ -40,10 +51,15 @@ type Document struct {
 	JSON []byte
 	// Object is the checked object with its defaults, or nil for a kind that is not read.
 	Object client.Object
+	// Captured marks an object of a live cluster or a snapshot. There, a workload has just the pods that are listed.
+	Captured bool
 
 	// live is the object as a cluster holds it, if a file with that came earlier.
 	live *Document
 }
+
+// Replaces returns the object as a cluster holds it, if d is an edit of one that came earlier, or nil.
+func (d *Document) Replaces() *Document { return d.live }
 
 // GroupVersionKind returns the document's type.
 func (d *Document) GroupVersionKind() schema.GroupVersionKind {

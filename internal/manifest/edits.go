@@ -21,7 +21,7 @@ func (in *Input) dropOutdatedPods(controllers map[identity]*Document) {
 	in.Objects.Pods = slices.DeleteFunc(in.Objects.Pods, func(pod *corev1.Pod) bool {
 		owner, ok := controllerOf(pod, controllers)
 		workload := controllers[owner]
-		if !ok || templateOf(workload) == nil || workload.Object.GetDeletionTimestamp() != nil || !fillsReplica(pod, owner.kind) {
+		if !ok || templateOf(workload) == nil || workload.Captured || workload.Object.GetDeletionTimestamp() != nil || !fillsReplica(pod, owner.kind) {
 			return false
 		}
 		origin := workload.live

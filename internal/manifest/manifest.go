@@ -13,8 +13,11 @@ import (
 	"io"
 	"regexp"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/ingest"
@@ -37,25 +40,41 @@ func DefaultLimits() Limits {
 	return Limits{Bytes: 256 << 20, YAMLBytes: 64 << 20, AliasBytes: 16 << 20, Pods: 500_000}
 }
 
-// Input is what a set of files holds.
+// Sources are where objects come from. A later one replaces an earlier one of its kind and name.
+type Sources struct {
+	// Live are a cluster's objects, with their kinds filled in. They come first, and may be changed.
+	Live []client.Object
+	// Paths are files, directories and, as "-", Stdin.
+	Paths []string
+	Stdin io.Reader
+	// Lenient takes a nodeClassRef whose group has a version, which a cluster refuses, with a note.
+	Lenient bool
+	// Examine lists what is wrong with an object in Input.Problems, and goes on without an object that a cluster would refuse.
+	Examine bool
+}
+
+// Input is what the sources hold.
 type Input struct {
 	Objects ingest.Objects
 	// Documents has every object in the order read, including those passed over.
 	Documents []*Document
 	// Notes tell of whatever was ignored or assumed.
-	Notes []string
+	Notes    []string
+	Problems []Problem
+}
+
+// Problem is something wrong with one field of a document.
+type Problem struct {
+	Document    *Document
+	Field, Text string
+	// Refused marks one that keeps the object from being read.
+	Refused bool
 }
 
 // Read reads files, directories and, for the path "-", stdin. Its errors name
 // the file, the place and the fix.
 func Read(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
-	return read(paths, stdin, limits, false)
-}
-
-// ReadLeniently is Read for a command that does not say what a cluster would do.
-// It takes a nodeClassRef whose group has a version, which a cluster refuses, with a note.
-func ReadLeniently(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
-	return read(paths, stdin, limits, true)
+	return Sources{Paths: paths, Stdin: stdin}.Read(limits)
 }
 
 var versionedGroup = regexp.MustCompile(`("group"\s*:\s*"karpenter\.[a-z0-9.]+)/v[a-z0-9]+"`)
@@ -69,21 +88,26 @@ func (in *Input) mendClassGroups(documents []*Document) {
 	}
 }
 
-func read(paths []string, stdin io.Reader, limits Limits, lenient bool) (*Input, error) {
-	r := &reader{stdin: stdin, limits: limits, bytesLeft: limits.Bytes, aliasBytesLeft: limits.AliasBytes}
-	for _, path := range paths {
+// Read reads the sources.
+func (s Sources) Read(limits Limits) (*Input, error) {
+	r := &reader{stdin: s.Stdin, limits: limits, bytesLeft: limits.Bytes, aliasBytesLeft: limits.AliasBytes}
+	for _, path := range s.Paths {
 		if err := r.readPath(path); err != nil {
 			return nil, err
 		}
 	}
 	input := &Input{}
-	if lenient {
+	if s.Lenient {
 		input.mendClassGroups(r.documents)
 	}
-	if err := input.decode(r.documents); err != nil {
+	markSnapshots(r.documents)
+	results := decodeAll(r.documents)
+	if s.Examine {
+		r.documents = input.listProblems(r.documents, results)
+	} else if err := input.report(r.documents, results); err != nil {
 		return nil, err
 	}
-	if err := input.addOnce(r.documents); err != nil {
+	if err := input.addOnce(append(liveDocuments(s.Live), r.documents...)); err != nil {
 		return nil, err
 	}
 	input.sortByKind()
@@ -96,8 +120,8 @@ func read(paths []string, stdin io.Reader, limits Limits, lenient bool) (*Input,
 // maxListed is how many problems, and how many notes of a sort, are spelt out.
 const maxListed = 10
 
-// decode decodes the documents on every processor, and reports in their order.
-func (in *Input) decode(documents []*Document) error {
+// decodeAll decodes the documents on every processor.
+func decodeAll(documents []*Document) []findings {
 	kinds := newKinds()
 	results := make([]findings, len(documents))
 	var next atomic.Int64
@@ -110,7 +134,24 @@ func (in *Input) decode(documents []*Document) error {
 		})
 	}
 	workers.Wait()
+	return results
+}
 
+// listProblems returns the documents that have none that is refused.
+func (in *Input) listProblems(documents []*Document, results []findings) (sound []*Document) {
+	for i, result := range results {
+		for j, f := range slices.Concat(result.problems, result.remarks) {
+			in.Problems = append(in.Problems, Problem{documents[i], f.field, f.text, j < len(result.problems)})
+		}
+		if len(result.problems) == 0 {
+			sound = append(sound, documents[i])
+		}
+	}
+	return sound
+}
+
+// report turns problems into an error and remarks into notes, in the documents' order.
+func (in *Input) report(documents []*Document, results []findings) error {
 	var problems []error
 	var remarks tally
 	unlisted := 0

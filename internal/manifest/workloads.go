@@ -88,7 +88,7 @@ func (in *Input) demands(controllers map[identity]*Document) []demand {
 	}
 	var demands []demand
 	for _, document := range in.Documents {
-		if document.Object == nil || document.Object.GetDeletionTimestamp() != nil {
+		if document.Object == nil || document.Captured || document.Object.GetDeletionTimestamp() != nil {
 			continue
 		}
 		d := demand{Document: document, field: "spec.replicas"}

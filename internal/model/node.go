@@ -77,6 +77,28 @@ func (n *Node) Workloads() []*Pod {
 	return slices.DeleteFunc(slices.Clone(n.Pods), func(pod *Pod) bool { return !pod.Workload })
 }
 
+// Title is the Node's name or, before there is one, the claim's.
+func (n *Node) Title() string { return cmp.Or(n.Name, n.Claim) }
+
+// Requests adds up those of all the node's pods, and of the DaemonSets' among them.
+func (n *Node) Requests() (all, daemons Resources) {
+	all, daemons = Resources{}, Resources{}
+	for _, pod := range n.Pods {
+		if all.Add(pod.Shape.Requests); pod.DaemonSet != "" {
+			daemons.Add(pod.Shape.Requests)
+		}
+	}
+	return all, daemons
+}
+
+// Percent is the share of the node's allocatable that an amount takes, from 0 to 100.
+func (n *Node) Percent(name corev1.ResourceName, amount int64) int {
+	if n.Allocatable[name] <= 0 {
+		return 0
+	}
+	return int(min(100, 100*float64(amount)/float64(n.Allocatable[name])))
+}
+
 // CompareNodes orders nodes by their IDs.
 func CompareNodes(a, b *Node) int {
 	return cmp.Or(cmp.Compare(a.Claim, b.Claim), cmp.Compare(a.Name, b.Name))

@@ -17,5 +17,8 @@ func PriceOf(dollars float64) Price { return Price(math.Round(dollars * nanosPer
 // Dollars is the price in dollars an hour.
 func (p Price) Dollars() float64 { return float64(p) / nanosPerDollar }
 
+// Monthly is the price in dollars for a month of 730 hours.
+func (p Price) Monthly() float64 { return p.Dollars() * 730 }
+
 // String spells the price in dollars, with as many decimals as it has.
 func (p Price) String() string { return strconv.FormatFloat(p.Dollars(), 'f', -1, 64) }

@@ -40,19 +40,20 @@ func startCloud(ctx context.Context, mgr manager.Manager, config Config, d Depen
 	return provider, nil
 }
 
-func awsCloud(ctx context.Context, mgr manager.Manager, config Config, d Dependencies) (cloud.Provider, error) {
+// connectAWS only reads. The provider writes once its controllers run, or it is asked to launch.
+func connectAWS(ctx context.Context, cluster *rest.Config, config Config, d Dependencies) (*aws.Provider, error) {
 	clients, err := awsapi.Connect(ctx, config.AWS.RateFactor)
 	if err != nil {
 		return nil, err
 	}
-	versions, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	versions, err := discovery.NewDiscoveryClientForConfig(cluster)
 	if err != nil {
 		return nil, err
 	}
 	options := config.AWS.Options
 	options.ReservedCapacity = !config.Policy.Gates.NoReservedCapacity
-	options.ClusterCABundle = cmp.Or(options.ClusterCABundle, caBundleOf(mgr.GetConfig()))
-	provider, err := aws.New(ctx, aws.Dependencies{
+	options.ClusterCABundle = cmp.Or(options.ClusterCABundle, caBundleOf(cluster))
+	return aws.New(ctx, aws.Dependencies{
 		AWS: clients, Client: d.Client, Reader: d.Reader, Clock: d.Clock, Recorder: d.Recorder, Log: d.Log.With("logger", "aws"),
 		KubernetesVersion: func() (string, error) {
 			version, err := versions.ServerVersion()
@@ -62,11 +63,15 @@ func awsCloud(ctx context.Context, mgr manager.Manager, config Config, d Depende
 			return version.GitVersion, nil
 		},
 	}, options)
+}
+
+func awsCloud(ctx context.Context, mgr manager.Manager, config Config, d Dependencies) (cloud.Provider, error) {
+	provider, err := connectAWS(ctx, mgr.GetConfig(), config, d)
 	if err != nil {
 		return nil, err
 	}
 	watcher := &interruption.Watcher{
-		Client: d.Client, AWS: clients, Clock: d.Clock, Recorder: d.Recorder, Log: d.Log.With("logger", "interruption"),
+		Client: d.Client, AWS: provider.AWS, Clock: d.Clock, Recorder: d.Recorder, Log: d.Log.With("logger", "interruption"),
 		Queue: config.AWS.InterruptionQueue, Interrupted: provider.Interrupted,
 	}
 	if err := provider.SetupWithManager(ctx, mgr); err != nil {

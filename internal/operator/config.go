@@ -26,6 +26,10 @@ type Process struct {
 	// A port of 0 turns that server off.
 	MetricsPort, HealthProbePort int
 	Profiling                    bool
+	// FewMetrics drops the series of each node, pod and pool.
+	FewMetrics      bool
+	Version, Commit string
+	ShadowInterval  time.Duration
 
 	DisableLeaderElection bool
 	LeaseName             string

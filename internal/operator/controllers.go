@@ -23,6 +23,7 @@ import (
 	"tenon.sh/tenon/internal/controller/starvation"
 	"tenon.sh/tenon/internal/controller/termination"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/metrics"
 	"tenon.sh/tenon/internal/state"
 )
 
@@ -38,6 +39,9 @@ type Dependencies struct {
 	Clock    clock.Clock
 	Recorder *event.Recorder
 	Log      *slog.Logger
+	// Metrics may be nil. CloudName labels those of the provider.
+	Metrics   *metrics.Metrics
+	CloudName string
 }
 
 // Controllers are all of Tenon's reconcilers.
@@ -59,13 +63,14 @@ type Controllers struct {
 func NewControllers(d Dependencies, policy Policy) *Controllers {
 	logger := func(name string) *slog.Logger { return d.Log.With("logger", name) }
 	provider := supply.NewProvider(d.Provider, d.Client, d.Clock, logger("supply"))
-	d.Provider = provider
+	cloudFor := func(controller string) cloud.Provider { return d.Metrics.Provider(provider, d.CloudName, controller) }
 	provisioner := &provision.Reconciler{
-		Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
+		Client: d.Client, Reader: d.Reader, Provider: cloudFor("provisioner"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
 		Cluster:    state.New(policy.Taints, d.Clock),
 		Reserve:    policy.Reservations,
 		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax, Urgent: provider.Notice},
 		Options:    policy.Plan,
+		Metrics:    d.Metrics,
 		NameSuffix: func() string { return rand.String(nameSuffixLength) },
 	}
 	return &Controllers{
@@ -76,33 +81,33 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 			Enabled: policy.Reservations, Timeout: policy.ReservationTimeout,
 		},
 		NodeClaim: &nodeclaim.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("nodeclaim"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
 			Timeouts: policy.Timeouts, Taints: policy.Taints, RequireUnregisteredTaint: policy.RequireUnregisteredTaint,
 		},
 		NodePool: &nodepool.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodepool"),
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("nodepool"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodepool"),
 		},
 		Disruption: &disruption.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("disruption"),
-			NeededClaims: provisioner.NeededClaims, Provisioner: provisioner,
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("disruption"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("disruption"),
+			NeededClaims: provisioner.NeededClaims, Provisioner: provisioner, Metrics: d.Metrics,
 			Policy: disruption.Policy{Brakes: policy.Brakes, Plan: policy.Plan, SpotToSpot: policy.Gates.SpotToSpotConsolidation, Reservations: policy.Reservations},
 		},
 		Termination: &termination.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("termination"),
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("termination"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("termination"),
 			Brakes: policy.Brakes,
 		},
 		Garbage: &garbage.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("garbage"),
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("garbage"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("garbage"),
 		},
 		DevicePlugin: &deviceplugin.Reconciler{
-			Client: d.Client, Reader: d.Reader, Provider: d.Provider, Recorder: d.Recorder, Log: logger("deviceplugin"),
+			Client: d.Client, Reader: d.Reader, Provider: cloudFor("deviceplugin"), Recorder: d.Recorder, Log: logger("deviceplugin"),
 			Options: policy.DevicePlugin, Reservations: policy.Reservations,
 		},
 		Supply: &supply.Reconciler{Client: d.Client, Provider: provider, Recorder: d.Recorder, Log: logger("supply")},
 		Repair: &repair.Reconciler{
-			Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder, Log: logger("repair"), Enabled: policy.Gates.NodeRepair,
+			Client: d.Client, Provider: cloudFor("repair"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("repair"), Enabled: policy.Gates.NodeRepair,
 		},
-		Starvation: &starvation.Reconciler{Client: d.Client, Provider: d.Provider, Clock: d.Clock, Recorder: d.Recorder},
+		Starvation: &starvation.Reconciler{Client: d.Client, Provider: cloudFor("starvation"), Clock: d.Clock, Recorder: d.Recorder},
 	}
 }
 

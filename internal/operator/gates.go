@@ -11,6 +11,8 @@ type Gates struct {
 	SpotToSpotConsolidation, NodeRepair bool
 	// NoReservedCapacity is the gate ReservedCapacity, turned off.
 	NoReservedCapacity bool
+	// Unsupported names those of Karpenter's gates that are on, and that Tenon lacks.
+	Unsupported []string
 }
 
 func (g *Gates) String() string {
@@ -35,6 +37,10 @@ func (g *Gates) Set(text string) error {
 			g.NodeRepair = on
 		case "ReservedCapacity":
 			g.NoReservedCapacity = !on
+		case "NodeOverlay", "StaticCapacity", "CapacityBuffer":
+			if on {
+				g.Unsupported = append(g.Unsupported, strings.TrimSpace(name))
+			}
 		}
 	}
 	return nil

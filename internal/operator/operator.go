@@ -21,6 +21,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/leader"
+	"tenon.sh/tenon/internal/metrics"
 )
 
 // writers is how many NodeClaims a large plan creates at once, and how many pods it patches.
@@ -28,9 +29,10 @@ const writers = 8
 
 // Run runs Tenon until ctx ends.
 func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger) error {
-	logger := logr.FromSlogHandler(log.Handler())
-	ctrllog.SetLogger(logger)
-	klog.SetLogger(logger)
+	routeLogs(log)
+	process := config.Process
+	exported := metrics.New(process.Version, process.Commit, process.FewMetrics)
+	cluster.Wrap(exported.Transport)
 	if err := checkCluster(ctx, cluster, config); err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -39,18 +41,26 @@ func Run(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 	if err != nil {
 		return fmt.Errorf("reading the cluster's credentials: %w", err)
 	}
-	process := config.Process
 	candidate := &leader.Candidate{
 		Leases: leases, Name: process.LeaseName, Namespace: process.LeaseNamespace,
 		Unelected: process.DisableLeaderElection, Log: log.With("logger", "leader"),
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return process.serveMetrics(ctx) })
+	group.Go(func() error { return process.serveMetrics(ctx, exported) })
 	group.Go(func() error { return process.serveProbes(ctx, candidate.Ready) })
 	group.Go(func() error {
-		return candidate.Run(ctx, func(ctx context.Context, ready func()) error { return act(ctx, cluster, config, log, ready) })
+		return candidate.Run(ctx, func(ctx context.Context, ready func()) error {
+			return act(ctx, cluster, config, Dependencies{Log: log, Metrics: exported}, ready)
+		})
 	})
 	return group.Wait()
+}
+
+// routeLogs sends the libraries' lines to log.
+func routeLogs(log *slog.Logger) {
+	logger := logr.FromSlogHandler(log.Handler())
+	ctrllog.SetLogger(logger)
+	klog.SetLogger(logger)
 }
 
 // unlessStopped takes a stop that was asked for as no failure.
@@ -76,8 +86,8 @@ func checkCluster(ctx context.Context, cluster *rest.Config, config Config) erro
 }
 
 // act runs the controllers for one term as leader. They start from nothing, as after a restart.
-func act(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger, ready func()) error {
-	mgr, err := newManager(cluster, log)
+func act(ctx context.Context, cluster *rest.Config, config Config, d Dependencies, ready func()) error {
+	mgr, err := newManager(cluster, d.Log)
 	if err != nil {
 		return err
 	}
@@ -85,14 +95,20 @@ func act(ctx context.Context, cluster *rest.Config, config Config, log *slog.Log
 		return err
 	}
 	//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
-	recorder := event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{})
-	d := Dependencies{Client: mgr.GetClient(), Reader: mgr.GetAPIReader(), Clock: clock.RealClock{}, Recorder: recorder, Log: log}
+	d.Recorder = event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{})
+	d.Client, d.Reader, d.Clock, d.Recorder.Tap, d.CloudName = mgr.GetClient(), mgr.GetAPIReader(), clock.RealClock{}, d.Metrics.Told, "sim"
+	if config.AWS != nil {
+		d.CloudName = "aws"
+	}
 	if d.Provider, err = startCloud(ctx, mgr, config, d); err != nil {
 		return unlessStopped(ctx, err)
 	}
 	controllers := NewControllers(d, config.Policy)
 	controllers.Provision.Writers, controllers.Reservation.Writers = writers, writers
 	if err := controllers.setup(ctx, mgr); err != nil {
+		return err
+	}
+	if err := d.Metrics.Follow(ctx, mgr.GetCache(), &metrics.Source{Cache: d.Client, Snapshot: controllers.Provision.Snapshot, Clock: d.Clock, Recorder: d.Recorder}); err != nil {
 		return err
 	}
 	// The manager starts this once its caches are filled.

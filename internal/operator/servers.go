@@ -9,15 +9,21 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 const probeTimeout = 5 * time.Second
 
-func (p Process) serveMetrics(ctx context.Context) error {
+func (p Process) serveMetrics(ctx context.Context, own prometheus.Collector) error {
 	if p.MetricsPort == 0 {
 		return nil
+	}
+	// This registry has the metrics of controller-runtime, the work queues and the election.
+	if err := ctrlmetrics.Registry.Register(own); err != nil {
+		return err
 	}
 	server, err := metricsserver.NewServer(metricsserver.Options{BindAddress: p.address(p.MetricsPort), ExtraHandlers: p.profilers()}, nil, nil)
 	if err == nil {

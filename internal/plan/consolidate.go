@@ -63,7 +63,7 @@ func (d *disrupter) consolidate(members []*member) {
 		if d.mightSave(m) {
 			d.take(d.tryToSave([]*member{m}))
 		} else {
-			d.keep(m, "it is well used: no move could save enough")
+			d.keep(m, fmt.Sprintf("it is well used: it costs $%.4f an hour, and its pods would cost $%.4f in the cheapest fleet", m.price.Dollars(), (m.price-m.waste).Dollars()))
 		}
 	}
 }
@@ -135,7 +135,8 @@ func (d *disrupter) judge(t *trial) (plan *Plan, objection string) {
 	case !t.complete:
 		return nil, d.whyIncomplete(t)
 	case t.saving <= 0:
-		return nil, "no cheaper nodes would hold its pods"
+		price := t.members[0].price
+		return nil, fmt.Sprintf("no cheaper nodes would hold its pods: it costs $%.4f an hour, and the best others $%.4f", price.Dollars(), (price - t.saving).Dollars())
 	case t.gain() == 0:
 		return nil, fmt.Sprintf("a move would save $%.4f an hour, and must save more than $%.4f", t.saving.Dollars(), t.toll.Dollars())
 	case !d.balanced(t):

@@ -174,7 +174,7 @@ func TestConsolidationAtRest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			snapshot := read(t, c6aPool+c.nodes)
-			outlook := plan.AtRest(snapshot, snapshot.Nodes, termsFor(snapshot, c.terms), false, plan.Options{})
+			outlook := plan.AtRest(snapshot, plan.Removals{Optional: snapshot.Nodes, Pools: termsFor(snapshot, c.terms)}, plan.Options{})
 			var got []string
 			for _, removal := range outlook.Removed {
 				got = append(got, "-"+removal.Node.Name)
@@ -204,7 +204,7 @@ func TestATightPoolMovesOnlyForLargeSavings(t *testing.T) {
 			nodes += c6aNode(fmt.Sprint("full", i), "2xlarge", 8, 7900)
 		}
 		snapshot := read(t, c6aPool+nodes)
-		outlook := plan.AtRest(snapshot, snapshot.Nodes, termsFor(snapshot, plan.PoolTerms{}), false, plan.Options{})
+		outlook := plan.AtRest(snapshot, plan.Removals{Optional: snapshot.Nodes, Pools: termsFor(snapshot, plan.PoolTerms{})}, plan.Options{})
 		if got := len(outlook.Removed) > 0; got != c.want {
 			t.Errorf("%s: a node is removed: %t, want %t", name, got, c.want)
 		}
@@ -300,7 +300,7 @@ func TestAPoolIsMadeTightWithTheFewestEvictions(t *testing.T) {
 	// Either crowded node could go, and wastes the most for each pod. The full ones waste nothing, but their two pods fit beside the crowds.
 	crowd := slices.Repeat([]int{300}, 12)
 	snapshot := read(t, c6aPool+c6aNode("a", "2xlarge", 8, crowd...)+c6aNode("b", "2xlarge", 8, crowd...)+c6aNode("c", "xlarge", 4, 3900)+c6aNode("d", "xlarge", 4, 3900))
-	if got := plan.AtRest(snapshot, snapshot.Nodes, termsFor(snapshot, plan.PoolTerms{}), false, plan.Options{}); got.Evictions != 2 || len(got.NewNodes) > 0 {
+	if got := plan.AtRest(snapshot, plan.Removals{Optional: snapshot.Nodes, Pools: termsFor(snapshot, plan.PoolTerms{})}, plan.Options{}); got.Evictions != 2 || len(got.NewNodes) > 0 {
 		t.Errorf("got %d evictions and %d new nodes, want 2 and none", got.Evictions, len(got.NewNodes))
 	}
 }

@@ -24,20 +24,32 @@ type Outlook struct {
 	// CostBefore and CostAfter are the hourly price of all nodes whose price is known.
 	CostBefore, CostAfter model.Price
 	Evictions             int
+	// Kept says why each due or optional node that was looked at stays.
+	Kept map[*model.Node]string
+	// After is the cluster in the end.
+	After []Resting
 }
 
-// Removal is a node that consolidation would remove.
+// Removal is a node that consolidation or drift would remove.
 type Removal struct {
 	Node   *model.Node
 	Reason karpv1.DisruptionReason
 	Price  model.Price
 }
 
-// AtRest plans with no regard to timers and budgets. Of the removable nodes, none of which is leaving,
-// the empty ones go; the others may be repacked if their pool has terms.
-func AtRest(snapshot *model.Snapshot, removable []*model.Node, pools map[string]PoolTerms, spotToSpot bool, options Options) *Outlook {
-	o := &Outlook{Plan: Provision(snapshot, options)}
-	f := &forecast{Outlook: o, now: *snapshot, prices: fit.Prices(snapshot), original: map[*model.Node]*model.Node{}}
+// Resting is a node with the pods that it has in the end.
+type Resting struct {
+	Node  *model.Node
+	Price model.Price
+	// Planned is set for a node that has yet to be launched. Its Node lacks the DaemonSets' pods.
+	Planned *NewNode
+}
+
+// AtRest plans with no regard to timers and budgets. The due nodes are replaced. Of the optional ones, the empty
+// ones go, and the others may be repacked if their pool has terms. None of either may be leaving.
+func AtRest(snapshot *model.Snapshot, removals Removals, options Options) *Outlook {
+	o := &Outlook{Plan: Provision(snapshot, options), Kept: map[*model.Node]string{}}
+	f := &forecast{Outlook: o, now: *snapshot, prices: fit.Prices(snapshot), original: map[*model.Node]*model.Node{}, planned: map[*model.Node]*NewNode{}}
 	f.now.Pending, f.now.Nodes = nil, nil
 	copies := map[*model.Node]*model.Node{}
 	for _, node := range slices.SortedFunc(slices.Values(snapshot.Nodes), model.CompareNodes) {
@@ -46,44 +58,60 @@ func AtRest(snapshot *model.Snapshot, removable []*model.Node, pools map[string]
 			f.now.Nodes, f.original[own], copies[node] = append(f.now.Nodes, own), node, own
 		}
 	}
-	var optional []*model.Node
-	for _, node := range slices.SortedFunc(slices.Values(removable), model.CompareNodes) {
-		optional = append(optional, copies[node])
+	copiesOf := func(nodes []*model.Node) (own []*model.Node) {
+		for _, node := range slices.SortedFunc(slices.Values(nodes), model.CompareNodes) {
+			own = append(own, copies[node])
+		}
+		return own
 	}
-	if len(optional) > 0 {
-		f.apply(o.Plan, func(node *model.Node) *model.Node { return copies[node] })
-	}
+	f.apply(o.Plan, func(node *model.Node) *model.Node { return copies[node] })
 
-	for _, node := range optional {
+	next := Removals{Due: copiesOf(removals.Due), Optional: copiesOf(removals.Optional), Pools: map[string]PoolTerms{}, SpotToSpot: removals.SpotToSpot}
+	for _, node := range next.Optional {
 		if evictionWeight(node) == 0 {
 			f.remove(node, karpv1.DisruptionReasonEmpty)
 		}
 	}
-	removals := Removals{Pools: map[string]PoolTerms{}, SpotToSpot: spotToSpot}
-	for name, terms := range pools {
-		terms.OptionalBudget = math.MaxInt
-		removals.Pools[name] = terms
+	for _, node := range next.Due {
+		next.Pools[node.Pool] = PoolTerms{DueBudget: math.MaxInt}
 	}
-	for pass, moved := 0, true; pass < maxRestPasses && moved; pass++ {
-		removals.Optional = slices.DeleteFunc(slices.Clone(optional), func(node *model.Node) bool { return f.original[node] == nil })
-		if len(removals.Optional) == 0 {
-			break
+	for name, terms := range removals.Pools {
+		terms.DueBudget, terms.OptionalBudget = math.MaxInt, math.MaxInt
+		next.Pools[name] = terms
+	}
+	f.settle(next, options)
+
+	for _, node := range f.now.Nodes {
+		resting := Resting{Node: node, Price: f.prices[f.original[node]], Planned: f.planned[node]}
+		if resting.Planned != nil {
+			resting.Price = node.Price
 		}
-		moves := Disrupt(&f.now, removals, options).Moves
-		for _, move := range moves {
+		o.After, o.CostAfter = append(o.After, resting), o.CostAfter+resting.Price
+	}
+	return o
+}
+
+// settle makes moves until none is left.
+func (f *forecast) settle(removals Removals, options Options) {
+	gone := func(node *model.Node) bool { return f.original[node] == nil }
+	for pass, moved := 0, true; pass < maxRestPasses && moved; pass++ {
+		removals.Due, removals.Optional = slices.DeleteFunc(removals.Due, gone), slices.DeleteFunc(removals.Optional, gone)
+		if len(removals.Due)+len(removals.Optional) == 0 {
+			return
+		}
+		decided := Disrupt(&f.now, removals, options)
+		for node, why := range decided.Kept {
+			f.Kept[f.original[node]] = why
+		}
+		for _, move := range decided.Moves {
 			for _, node := range move.Remove {
 				f.remove(node, move.Reason)
 			}
-			o.NewNodes, o.Evictions = append(o.NewNodes, move.NewNodes...), o.Evictions+move.Evictions
+			f.NewNodes, f.Evictions = append(f.NewNodes, move.NewNodes...), f.Evictions+move.Evictions
 			f.apply(&move.Plan, func(node *model.Node) *model.Node { return node })
 		}
-		moved = len(moves) > 0
+		moved = len(decided.Moves) > 0
 	}
-	o.CostAfter = o.HourlyCost()
-	for _, node := range f.original {
-		o.CostAfter += f.prices[node]
-	}
-	return o
 }
 
 // forecast is a cluster that plans are played out on. Its nodes are copies, and so may be changed.
@@ -93,11 +121,13 @@ type forecast struct {
 	prices map[*model.Node]model.Price
 	// original has the nodes that existed at the start and still do.
 	original map[*model.Node]*model.Node
+	planned  map[*model.Node]*NewNode
 }
 
 func (f *forecast) remove(node *model.Node, reason karpv1.DisruptionReason) {
 	f.Removed = append(f.Removed, Removal{f.original[node], reason, f.prices[f.original[node]]})
 	f.now.Nodes = slices.DeleteFunc(f.now.Nodes, func(other *model.Node) bool { return other == node })
+	delete(f.Kept, f.original[node])
 	delete(f.original, node)
 }
 
@@ -110,7 +140,7 @@ func (f *forecast) apply(plan *Plan, own func(*model.Node) *model.Node) {
 	for _, planned := range plan.NewNodes {
 		node := planned.Launched(fmt.Sprint("new-", len(f.now.Nodes), "-", len(f.Removed)))
 		node.Stage = model.Registered
-		f.now.Nodes = append(f.now.Nodes, node)
+		f.now.Nodes, f.planned[node] = append(f.now.Nodes, node), &planned
 	}
 }
 

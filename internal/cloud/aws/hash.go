@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +13,7 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud/aws/classhash"
 )
 
 // hashVersion must change whenever hashOf would give an unchanged class another hash.
@@ -26,40 +24,8 @@ func decimalHash(content []byte) string {
 	return strconv.FormatUint(binary.BigEndian.Uint64(sum[:]), 10)
 }
 
-// hashOf leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
 func (p *Provider) hashOf(class *awsv1.EC2NodeClass) string {
-	spec := class.Spec
-	spec.AMIFamily, spec.IPPrefixCount = class.Family(), nil
-	spec.SubnetSelectorTerms, spec.SecurityGroupSelectorTerms, spec.AMISelectorTerms, spec.CapacityReservationSelectorTerms = nil, nil, nil, nil
-	var tree any
-	text, _ := json.Marshal(spec)   //nolint:errchkjson // An API object always encodes,
-	_ = json.Unmarshal(text, &tree) // and decodes again.
-	return decimalHash([]byte(canonical(tree) + strings.Join(strings.Fields(p.cluster.Load().CABundle), "")))
-}
-
-// canonical spells decoded JSON with its members sorted. What is empty is "", like what is absent.
-func canonical(value any) string {
-	var members []string
-	switch value := value.(type) {
-	case nil:
-	case map[string]any:
-		for key, member := range value {
-			if text := canonical(member); text != "" {
-				members = append(members, strconv.Quote(key)+":"+text)
-			}
-		}
-	case []any:
-		for _, member := range value {
-			members = append(members, canonical(member))
-		}
-	default:
-		return fmt.Sprintf("%#v", value)
-	}
-	if len(members) == 0 {
-		return ""
-	}
-	slices.Sort(members)
-	return "{" + strings.Join(members, ",") + "}"
+	return decimalHash([]byte(classhash.Text(class) + strings.Join(strings.Fields(p.cluster.Load().CABundle), "")))
 }
 
 // stamp puts the class's hash on it, and first on those of its claims that have one of another version, so that a take-over drifts nothing.

@@ -23,8 +23,8 @@ import (
 // pricePatience is how long the start waits for prices. To plan with the built-in ones for a moment could move pods for nothing.
 const pricePatience = time.Minute
 
-// SetupWithManager runs the provider's controllers and chores, and keeps its prices fresh until ctx ends.
-func (p *Provider) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
+// FollowPrices keeps the types and prices fresh until ctx ends. It returns once it has the first, or has waited long enough.
+func (p *Provider) FollowPrices(ctx context.Context) {
 	priced := make(chan struct{})
 	go p.inventory.Run(ctx, p.Log, func() { close(priced) })
 	select {
@@ -32,7 +32,11 @@ func (p *Provider) SetupWithManager(ctx context.Context, mgr manager.Manager) er
 	case <-p.Clock.After(pricePatience):
 		p.Log.Warn("starting with the built-in prices, as AWS has not sent its own yet; without a route to the price list, pass --isolated-vpc")
 	}
+}
 
+// SetupWithManager runs the provider's controllers and chores, and follows prices.
+func (p *Provider) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
+	p.FollowPrices(ctx)
 	options := func(workers int) controller.Options {
 		return controller.Options{MaxConcurrentReconciles: workers, RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, classRefresh)}
 	}

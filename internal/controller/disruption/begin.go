@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/phrase"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
 )
@@ -70,6 +72,7 @@ func (r *Reconciler) begin(ctx context.Context, view *view, cluster state.View, 
 			return begun, fmt.Errorf("beginning to move NodeClaim %s: %w", members[0].Name, err)
 		}
 		begun = append(begun, members...)
+		r.announce(view, move, members, l)
 		for _, assignment := range move.Existing {
 			expected[assignment.Node] = append(expected[assignment.Node], assignment.Pods...)
 			assignment.Pods = expected[assignment.Node]
@@ -79,6 +82,19 @@ func (r *Reconciler) begin(ctx context.Context, view *view, cluster state.View, 
 		}
 	}
 	return begun, nil
+}
+
+func (r *Reconciler) announce(view *view, move *plan.Move, members []*karpv1.NodeClaim, l ledger) {
+	if move.Reason != underutilized {
+		return
+	}
+	message := fmt.Sprintf("The node is in a move that replaces %s with %d, and saves $%.4f an hour", phrase.Count(len(members), "node"), len(move.NewNodes), move.Saving.Dollars())
+	for _, claim := range members {
+		r.tell(claim, view.nodeOf(claim), event.Event{Reason: "ConsolidationCandidate", Message: message})
+		if l.pools[claim.Labels[karpv1.LabelNodePool]].Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyBalanced {
+			r.tell(claim, view.nodeOf(claim), event.Event{Reason: "ConsolidationApproved", Message: "The saving is worth the evictions under the policy Balanced"})
+		}
+	}
 }
 
 // admitMembers checks a move against the ledger's claims and budgets.
@@ -120,7 +136,7 @@ func (r *Reconciler) lapsed(pool *karpv1.NodePool, claim *karpv1.NodeClaim, reas
 func (r *Reconciler) start(ctx context.Context, cluster state.View, move *plan.Move, members []*karpv1.NodeClaim) error {
 	lead := members[0]
 	record := lifecycle.NewDisruptionRecord(move.Reason, r.Clock.Now())
-	record.Move = &lifecycle.MoveRecord{Lead: lead.Name, Stage: lifecycle.MoveRecording}
+	record.Move = &lifecycle.MoveRecord{Lead: lead.Name, Stage: lifecycle.MoveRecording, HourlySaving: move.Saving.Dollars()}
 	for _, claim := range members {
 		record.Move.Members = append(record.Move.Members, claim.Name)
 	}

@@ -27,27 +27,6 @@ func (r *Reconciler) budgetLeft(pool *karpv1.NodePool, reason karpv1.DisruptionR
 	return allowance.Left
 }
 
-// spentBudget names the first budget that lets no more nodes go. It gives
-// no count of nodes, which would make a new event of every change.
-func spentBudget(pool *karpv1.NodePool, reason karpv1.DisruptionReason, census lifecycle.PoolCensus, now time.Time) string {
-	now, err := lifecycle.PoolTime(pool, now)
-	if err != nil {
-		return "the time zone of NodePool " + pool.Name + " cannot be read"
-	}
-	for i, budget := range pool.Spec.Disruption.Budgets {
-		name := fmt.Sprintf("budgets[%d] (nodes: %s) of NodePool %s", i, budget.Nodes, pool.Name)
-		switch allowance, err := lifecycle.AllowedDisruptions([]karpv1.Budget{budget}, reason, census, now); {
-		case err != nil:
-			return name + " cannot be read"
-		case allowance.Limit == 0:
-			return name + " lets no node go"
-		case allowance.Left == 0:
-			return name + " is used up by nodes that are leaving or not Ready"
-		}
-	}
-	return "the budgets of NodePool " + pool.Name + " let no node go"
-}
-
 // livePool reads a pool and its claims, oldest first, from the API server.
 func (r *Reconciler) livePool(ctx context.Context, name string) (*karpv1.NodePool, []*karpv1.NodeClaim, error) {
 	pool := &karpv1.NodePool{}

@@ -16,7 +16,7 @@ import (
 // allow, and returns their claims. wake is when the next empty node comes due.
 func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.NodePool, ask *inquiry) (chosen []*karpv1.NodeClaim, wake time.Time, err error) {
 	candidates, wake, err := r.emptyCandidates(ctx, view, pool)
-	if err != nil || len(candidates) == 0 {
+	if view.empty += len(candidates); err != nil || len(candidates) == 0 {
 		return nil, wake, err
 	}
 	if view.holds.empty != "" {
@@ -24,7 +24,7 @@ func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.N
 		return nil, wake, nil
 	}
 	if census := view.census(view.claimsByPool[pool.Name]); r.budgetLeft(pool, karpv1.DisruptionReasonEmpty, census) == 0 {
-		blocked := event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node is empty but stays, because " + spentBudget(pool, karpv1.DisruptionReasonEmpty, census, r.Clock.Now())}
+		blocked := event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "The node is empty but stays, because " + lifecycle.SpentBudget(pool, karpv1.DisruptionReasonEmpty, census, r.Clock.Now())}
 		for _, claim := range view.claimsByPool[pool.Name] {
 			if candidates.Has(claim.Name) {
 				r.tell(claim, view.nodeOf(claim), blocked)

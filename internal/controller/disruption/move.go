@@ -41,7 +41,9 @@ func (r *Reconciler) advanceMove(ctx context.Context, view *view, lead string) (
 	case lifecycle.MoveFinish:
 		err = r.finish(ctx, move, step.Record)
 	case lifecycle.MoveRollBack:
-		err = r.rollBack(ctx, move, step)
+		if err = r.rollBack(ctx, move, step); err == nil {
+			r.Metrics.RolledBack(step.Record)
+		}
 	default:
 	}
 	return step.Wake, err

@@ -24,6 +24,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/metrics"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
 )
@@ -42,6 +43,7 @@ type Reconciler struct {
 	Clock    clock.Clock
 	Recorder *event.Recorder
 	Log      *slog.Logger
+	Metrics  *metrics.Metrics
 	// NeededClaims names the claims that pending or moving pods are waiting for. It costs a
 	// planning pass, and never names a node that has the disrupted taint.
 	NeededClaims func(context.Context) (sets.Set[string], error)
@@ -112,6 +114,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		unsettled = append(unsettled, chosen...)
 		note(next, err)
 	}
+	r.Metrics.Eligible(karpv1.DisruptionReasonEmpty, view.empty)
 	begun, next, err := r.beginMoves(ctx, view)
 	unsettled = append(unsettled, begun...)
 	note(next, err)

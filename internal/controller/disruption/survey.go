@@ -43,6 +43,8 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	if err != nil {
 		return nil, time.Time{}, err
 	}
+	r.Metrics.Eligible(drifted, len(found.due))
+	r.Metrics.Eligible(underutilized, len(found.optional))
 	if s.waitsFor(found, now) {
 		found.optional = nil
 	}
@@ -61,6 +63,7 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 	}
 
 	decided := plan.Disrupt(cluster.Snapshot, removals, r.Policy.Plan)
+	r.Metrics.Searched(r.Clock.Since(now), len(removals.Due), len(removals.Optional))
 	r.explain(view, decided.Kept, removals.Due)
 	if len(decided.Moves) == 0 {
 		return nil, found.next, nil
@@ -132,7 +135,7 @@ func (r *Reconciler) termsFor(view *view, found *candidates) map[string]plan.Poo
 				return left
 			}
 			if why == "" {
-				why = spentBudget(pool, reason, census, r.Clock.Now())
+				why = lifecycle.SpentBudget(pool, reason, census, r.Clock.Now())
 			}
 			r.Recorder.Publish(pool, event.Event{Reason: "DisruptionBlocked", Quiet: budgetQuiet, Message: "No node goes as " + string(reason) + ", because " + why})
 			*list = slices.DeleteFunc(*list, own)

@@ -19,6 +19,8 @@ import (
 // A view is the cluster as the cache has it, in order of name. It says where to
 // look; no write rests on it alone. Its objects are the cache's own and must not be changed.
 type view struct {
+	// empty counts the nodes that this pass has found fit to go as empty, budgets aside.
+	empty        int
 	pools        []*karpv1.NodePool
 	claims       []*karpv1.NodeClaim
 	claimsByPool map[string][]*karpv1.NodeClaim

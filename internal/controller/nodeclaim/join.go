@@ -93,7 +93,13 @@ func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, no
 			return fmt.Errorf("initializing node %s: %w", node.Name, err)
 		}
 	}
-	lifecycle.ClaimConditions(claim).Set(step.Condition, r.Clock.Now())
+	conditions := lifecycle.ClaimConditions(claim)
+	if conditions.Set(step.Condition, r.Clock.Now()); node == nil || step.Condition.Status != metav1.ConditionTrue {
+		return nil
+	}
+	if found := lifecycle.Consistency(claim, node); conditions.Set(found, r.Clock.Now()) && found.Status == metav1.ConditionFalse {
+		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "FailedConsistencyCheck", Message: found.Message})
+	}
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/metrics"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
@@ -45,6 +46,7 @@ type Reconciler struct {
 	Clock    clock.PassiveClock
 	Recorder *event.Recorder
 	Log      *slog.Logger
+	Metrics  *metrics.Metrics
 	// NameSuffix returns the random part of a new claim's name.
 	NameSuffix func() string
 	// Writers is how many claims are created at once.
@@ -74,8 +76,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	view := r.Cluster.Snapshot(catalogs)
+	start, view := r.Clock.Now(), r.Cluster.Snapshot(catalogs)
 	decided := plan.Provision(view.Snapshot, r.Options)
+	r.Metrics.Planned(r.Clock.Since(start), len(view.Pending), len(decided.Unschedulable))
 
 	// 3. Check the plan against newer state, and write what still holds.
 	launches, unwritten := r.commit(ctx, decided, view, catalogs)

@@ -72,6 +72,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if claim.DeletionTimestamp == nil {
 		r.Log.Warn("replacing an unhealthy node", "nodeclaim", claim.Name, "node", claim.Status.NodeName)
+		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "NodeRepairing", Message: "The node is replaced, because it has been unhealthy for too long"})
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(Force(ctx, r.Client, claim, r.Clock.Now()))
 }

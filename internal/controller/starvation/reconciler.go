@@ -83,14 +83,24 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(lacking) == 0 {
 		return again, nil
 	}
+	claim, before, pool := &claims.Items[0], claims.Items[0].DeepCopy(), &karpv1.NodePool{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: claim.Labels[karpv1.LabelNodePool]}, pool); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
+	fate, spared := "counts as drifted", lifecycle.SparedStarvation(pool, claim)
+	if spared {
+		fate = "stays, since Tenon did not launch it and its pool moves no pods to save money"
+	}
 	warning := event.Event{
 		Warning: true, Reason: "DaemonSetPodStarved", Quiet: quiet,
-		Message: fmt.Sprintf("Node %s has no room (%s) for the DaemonSet pod %s/%s, and counts as drifted; a DaemonSet of higher priority would make room at once",
-			node.Name, strings.Join(lacking, ", "), pod.Namespace, pod.Name),
+		Message: fmt.Sprintf("Node %s has no room (%s) for the DaemonSet pod %s/%s, and %s; a DaemonSet of higher priority would make room at once",
+			node.Name, strings.Join(lacking, ", "), pod.Namespace, pod.Name, fate),
 	}
 	r.Recorder.Publish(pod, warning)
 	r.Recorder.Publish(node, warning)
-	claim, before := &claims.Items[0], claims.Items[0].DeepCopy()
+	if spared {
+		return again, nil
+	}
 	if claim.Annotations[lifecycle.AnnotationStarved] == request.String() {
 		return reconcile.Result{}, nil
 	}

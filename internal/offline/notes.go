@@ -1,4 +1,4 @@
-package cli
+package offline
 
 import (
 	"maps"
@@ -17,29 +17,29 @@ import (
 )
 
 // noteIdleSettings tells of what a pool says to no effect, which is most often a slip.
-func (c *offlineCluster) noteIdleSettings(pool *karpv1.NodePool, types []*model.InstanceType) {
+func (c *Cluster) noteIdleSettings(pool *karpv1.NodePool, types []*model.InstanceType) {
 	for _, requirement := range model.RequirementsOf(pool.Spec.Template.Spec.Requirements) {
 		if model.CanonicalLabel(requirement.Key) != corev1.LabelInstanceTypeStable {
 			continue
 		}
 		for _, name := range requirement.Values {
 			if !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.Name == name }) {
-				c.note("NodePool %s: the catalog has no instance type %q; check its spelling", pool.Name, name)
+				c.Note("NodePool %s: the catalog has no instance type %q; check its spelling", pool.Name, name)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(pool.Spec.Limits)) {
 		if name != model.ResourceNodes && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.Capacity[name] > 0 }) {
-			c.note("NodePool %s: no instance type has the resource %q, so its limit bounds nothing; check its spelling", pool.Name, name)
+			c.Note("NodePool %s: no instance type has the resource %q, so its limit bounds nothing; check its spelling", pool.Name, name)
 		}
 	}
 }
 
-// noteUserData passes on the warnings that rendering the user data of a pool's nodes gives.
-func (c *offlineCluster) noteUserData(pool *karpv1.NodePool) {
+// NoteUserData passes on the warnings that rendering the user data of a pool's nodes gives.
+func (c *Cluster) NoteUserData(pool *karpv1.NodePool) {
 	spec := &pool.Spec.Template.Spec
-	document := c.classDocument(spec.NodeClassRef)
-	if document == nil {
+	document := c.ClassDocument(spec.NodeClassRef)
+	if document == nil || !c.HasUserData(document) {
 		return
 	}
 	class, ok := document.Object.(*awsv1.EC2NodeClass)
@@ -51,17 +51,17 @@ func (c *offlineCluster) noteUserData(pool *karpv1.NodePool) {
 		Taints: taint.Declared{Taints: spec.Taints, StartupTaints: spec.StartupTaints},
 	})
 	if err != nil {
-		c.note("NodePool %s: its nodes would not launch with EC2NodeClass %s: %v", pool.Name, class.Name, err)
+		c.Note("NodePool %s: its nodes would not launch with EC2NodeClass %s: %v", pool.Name, class.Name, err)
 	}
 	for _, warning := range rendered.Warnings {
-		c.note("EC2NodeClass %s: %s", class.Name, warning)
+		c.Note("EC2NodeClass %s: %s", class.Name, warning)
 	}
 }
 
-// noteScaledToZero explains a plan with no pods. Old ReplicaSets of a Deployment always have none.
-func (c *offlineCluster) noteScaledToZero() {
+// NoteScaledToZero explains a plan with no pods. Old ReplicaSets of a Deployment always have none.
+func (c *Cluster) NoteScaledToZero() {
 	var idle []string
-	for _, document := range c.input.Documents {
+	for _, document := range c.Input.Documents {
 		var replicas *int32
 		switch o := document.Object.(type) {
 		case *appsv1.Deployment:
@@ -73,11 +73,11 @@ func (c *offlineCluster) noteScaledToZero() {
 				replicas = o.Spec.Replicas
 			}
 		}
-		if replicas != nil && *replicas == 0 {
+		if replicas != nil && *replicas == 0 && !document.Captured {
 			idle = append(idle, document.Kind+" "+document.Namespace+"/"+document.Name)
 		}
 	}
 	if len(idle) > 0 {
-		c.note("replicas is 0 in %s, so no pods are planned there", lifecycle.NameSome(idle))
+		c.Note("replicas is 0 in %s, so no pods are planned there", lifecycle.NameSome(idle))
 	}
 }

@@ -1,0 +1,121 @@
+# What the Tenon controller may do. AWS also needs rbac-aws.yaml, and the simulated cloud rbac-sim.yaml.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Release.Name }}
+  namespace: {{ .Release.Namespace }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- if not .Values.shadow }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}
+rules:
+  # Planning and draining read these.
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, persistentvolumeclaims, persistentvolumes]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments, storageclasses, csinodes]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools, nodeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.kwok.sh]
+    resources: [kwoknodeclasses]
+    verbs: [get, list, watch]
+
+  # Tenon owns NodeClaims. Pools and node classes belong to the user: Tenon reports on them.
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims]
+    verbs: [create, update, patch, delete]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
+    verbs: [patch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims/status, nodeclaims/finalizers, nodepools/status, nodepools/finalizers]
+    verbs: [update, patch]
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses/status]
+    verbs: [update, patch]
+  - apiGroups: [karpenter.kwok.sh]
+    resources: [kwoknodeclasses/status]
+    verbs: [update, patch]
+  # What nodes turned out to hold is kept in an annotation on their class. An EC2NodeClass also gets a hash and a finalizer.
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses]
+    verbs: [patch]
+  - apiGroups: [karpenter.kwok.sh]
+    resources: [kwoknodeclasses]
+    verbs: [patch]
+
+  # Tenon stands back while a lease of its own name is live in any other namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karpenter-leader-election]
+    verbs: [list]
+
+  # Registration, taints and removal.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [update, patch, delete]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # Pods are deleted, not evicted, only when a node's terminationGracePeriod runs out.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
+---
+# The lease has Karpenter's name, so that the two never act on one cluster at once.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ .Release.Name }}-leader-election
+  namespace: {{ .Release.Namespace }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karpenter-leader-election]
+    verbs: [get, update, patch]
+  # RBAC cannot confine create to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ .Release.Name }}-leader-election
+  namespace: {{ .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
+{{- end }}

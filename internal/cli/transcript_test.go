@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var updatePlans = flag.Bool("update-plans", false, "rewrite the transcripts in testdata")
+
+// inTestdata runs a command line on a catalog of two types, and keeps it from the cluster of whoever runs the tests.
+func inTestdata(t *testing.T, dir string) func(line string) (stdout, stderr string, code int) {
+	t.Chdir(filepath.Join("testdata", dir))
+	t.Setenv("KUBECONFIG", os.DevNull)
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	return func(line string) (string, string, int) {
+		var out, errOut strings.Builder
+		args := slices.Insert(strings.Fields(line), 1, "--catalog=../plan/catalog.json")
+		code := Execute(t.Context(), args, Streams{In: strings.NewReader(""), Out: &out, Err: &errOut})
+		return out.String(), errOut.String(), code
+	}
+}
+
+// The one in look/ reads a snapshot of version 1, which must never be written anew.
+func TestTranscripts(t *testing.T) {
+	for _, dir := range []string{"plan", "look"} {
+		t.Run(dir, func(t *testing.T) {
+			run := inTestdata(t, dir)
+			want, err := os.ReadFile("transcript.txt")
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got strings.Builder
+			for line := range strings.Lines(string(want)) {
+				if args, ok := strings.CutPrefix(line, "$ tenon "); ok {
+					stdout, stderr, code := run(args)
+					got.WriteString(line)
+					for note := range strings.Lines(stderr) {
+						got.WriteString("stderr> " + note)
+					}
+					fmt.Fprintf(&got, "%s[exit %d]\n\n", stdout, code)
+				}
+			}
+			if *updatePlans {
+				if err := os.WriteFile("transcript.txt", []byte(got.String()), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(string(want), got.String()); diff != "" {
+				t.Errorf("transcript (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestASnapshotGivesTheSamePlanAndKeepsNothingPrivate(t *testing.T) {
+	run := inTestdata(t, "look")
+	for _, files := range []string{"-f cluster.yaml", "-f ../plan/pool.yaml -f ../plan/web.yaml -f ../plan/dump.yaml", "-f ../../../../examples"} {
+		text, stderr, code := run("snapshot " + files)
+		if code != 0 || strings.Contains(text, "private") {
+			t.Fatalf("%s: exit %d with %s%s", files, code, stderr, text)
+		}
+		saved := filepath.Join(t.TempDir(), "saved.json.gz")
+		run("snapshot --out " + saved + " " + files)
+		want, _, _ := run("plan -o json " + files)
+		got, stderr, _ := run("plan -o json -f " + saved)
+		if diff := cmp.Diff(want, got); diff != "" || got == "" {
+			t.Errorf("%s: %s(-files +snapshot):\n%s", files, stderr, diff)
+		}
+	}
+}

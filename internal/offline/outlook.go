@@ -1,0 +1,137 @@
+package offline
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/plan"
+)
+
+// Options are the flags that shape a plan.
+type Options struct {
+	Plan       plan.Options
+	SpotToSpot bool
+}
+
+// Outlook is where a cluster would come to rest, whatever the timers and budgets.
+type Outlook struct {
+	*plan.Outlook
+	// Before is the cluster as it is, with its nodes in order.
+	Before *model.Snapshot
+	Prices map[*model.Node]model.Price
+	Drifts map[*model.Node]Drift
+	// Stays has every node that exists now and would remain.
+	Stays map[*model.Node]Stay
+}
+
+// Stay is why a node remains.
+type Stay struct {
+	Cause Cause
+	Why   string
+}
+
+// Cause is the kind of thing that keeps a node.
+type Cause string
+
+// The causes.
+const (
+	CauseUnmanaged Cause = "unmanaged"
+	CauseInFlux    Cause = "starting-or-leaving"
+	CausePolicy    Cause = "policy"
+	CauseProtected Cause = "protected"
+	CauseNoSaving  Cause = "no-saving"
+)
+
+// Outlook plans for the pending pods, and then for the drift and consolidation that the pools' policies allow.
+func (c *Cluster) Outlook(options Options) (*Outlook, error) {
+	snapshot, err := c.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(snapshot.Nodes, model.CompareNodes)
+	o := &Outlook{Before: snapshot, Prices: fit.Prices(snapshot), Drifts: map[*model.Node]Drift{}, Stays: map[*model.Node]Stay{}}
+	removals := plan.Removals{Pools: c.terms(), SpotToSpot: options.SpotToSpot}
+	// By then every protection that is given as a duration has run out, and every pod is healthy.
+	guards := c.Guards(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), true)
+	drifts := c.drifts()
+	var unpriced []string
+	for _, node := range snapshot.Nodes {
+		if _, known := o.Prices[node]; !known && node.Name != "" {
+			unpriced = append(unpriced, node.Name)
+		}
+		drift, drifted := drifts[node.Claim]
+		if drifted && !node.Leaving {
+			o.Drifts[node] = drift
+		}
+		switch stay := c.keeps(node, drift.Certain, guards); {
+		case stay.Cause != "":
+			o.Stays[node] = stay
+		case drift.Certain:
+			removals.Due = append(removals.Due, node)
+		default:
+			removals.Optional = append(removals.Optional, node)
+		}
+	}
+	if len(unpriced) > 0 {
+		c.Note("the catalog has no price for Node %s, so the cluster's cost leaves that out", lifecycle.NameSome(unpriced))
+	}
+
+	o.Outlook = plan.AtRest(snapshot, removals, options.Plan)
+	for _, node := range slices.Concat(removals.Due, removals.Optional) {
+		o.Stays[node] = Stay{CauseNoSaving, cmp.Or(o.Kept[node], "no move would save enough")}
+		if _, repacks := removals.Pools[node.Pool]; !repacks && !o.Drifts[node].Certain {
+			o.Stays[node] = Stay{CausePolicy, "NodePool " + node.Pool + " has consolidationPolicy: WhenEmpty, and the node has pods"}
+		}
+	}
+	for _, removal := range o.Removed {
+		delete(o.Stays, removal.Node)
+	}
+	return o, nil
+}
+
+// terms has the pools that repack nodes in use.
+func (c *Cluster) terms() map[string]plan.PoolTerms {
+	terms := map[string]plan.PoolTerms{}
+	for _, pool := range c.Input.Objects.NodePools {
+		if _, settles := pool.Spec.Disruption.ConsolidateAfter.Value(); !settles || pool.Spec.Replicas != nil {
+			continue
+		}
+		payback, err := lifecycle.PaybackOf(pool)
+		if err != nil {
+			c.Note("NodePool %s: %v", pool.Name, err)
+		}
+		if policy := pool.Spec.Disruption.ConsolidationPolicy; policy != karpv1.ConsolidationPolicyWhenEmpty {
+			terms[pool.Name] = plan.PoolTerms{Payback: payback, Balanced: policy == karpv1.ConsolidationPolicyBalanced}
+		}
+	}
+	return terms
+}
+
+// keeps returns the zero value for a node that may go.
+func (c *Cluster) keeps(node *model.Node, drifted bool, guards *Guards) Stay {
+	pool := c.Pool(node.Pool)
+	switch {
+	case node.Pool == "":
+		return Stay{CauseUnmanaged, "it belongs to no NodePool"}
+	case pool == nil:
+		return Stay{CauseUnmanaged, "there is no NodePool " + node.Pool}
+	case node.Leaving:
+		return Stay{CauseInFlux, "it is leaving already"}
+	case node.Stage != model.Initialized:
+		return Stay{CauseInFlux, "it is still starting"}
+	case pool.Spec.Replicas != nil:
+		return Stay{CausePolicy, "NodePool " + pool.Name + " has a fixed number of replicas"}
+	}
+	if _, settles := pool.Spec.Disruption.ConsolidateAfter.Value(); !settles && !drifted {
+		return Stay{CausePolicy, "NodePool " + pool.Name + " has consolidateAfter: Never"}
+	}
+	if blocker := guards.Blocker(node, drifted); blocker.Why != "" {
+		return Stay{CauseProtected, blocker.Why}
+	}
+	return Stay{}
+}
