@@ -73,7 +73,7 @@ func checkSupported(objects ingest.Objects) error {
 		return errors.New("a workload starts from an empty cluster; leave out Nodes, NodeClaims, Pods and Namespaces")
 	case slices.ContainsFunc(objects.Workloads, stateful):
 		return errors.New("a workload cannot have persistent volumes")
-	case slices.ContainsFunc(objects.NodePools, func(p *karpv1.NodePool) bool { return !ingest.Launches(p) }):
+	case slices.ContainsFunc(objects.NodePools, func(p *karpv1.NodePool) bool { return !objects.Features.Launches(p) }):
 		return errors.New("a workload cannot have a NodePool that has replicas or is being deleted")
 	}
 	return nil

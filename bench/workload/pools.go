@@ -19,6 +19,10 @@ func cappedPool() *karpv1.NodePool {
 		oneOf(awsv1.Group+"/instance-cpu", "4", "8", "16", "32"))
 }
 
+func tinyPool() *karpv1.NodePool {
+	return pool("general", oneOf(awsv1.Group+"/instance-category", "c", "m", "r"), newerThan("5"), oneOf(awsv1.Group+"/instance-cpu", "4", "8"))
+}
+
 func gpuPool() *karpv1.NodePool {
 	gpu := pool("gpu", oneOf(awsv1.Group+"/instance-gpu-manufacturer", "nvidia"), newerThan("3"))
 	gpu.Spec.Template.Spec.Taints = []corev1.Taint{{Key: string(model.ResourceNVIDIAGPU), Value: "true", Effect: corev1.TaintEffectNoSchedule}}

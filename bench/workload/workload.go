@@ -36,6 +36,9 @@ func Generators() []Generator {
 	}
 }
 
+// Wide is the pods of web-5k in a pool so small that any plan has over 500 nodes. It loads a controller, not a planner.
+func Wide() Generator { return Generator{"wide-5k", 5_000, []*karpv1.NodePool{tinyPool()}, web} }
+
 // Generate returns the workload's NodePools, DaemonSets and Deployments.
 func (g Generator) Generate(seed uint64) List {
 	var list List

@@ -12,7 +12,9 @@ reservations: true
 nvidiaDevicePlugin: "off"
 # As {NodeRepair: true}.
 featureGates: {}
-# Any other flags of `tenon run`, as arguments or as the variables that Karpenter reads.
+# Karpenter's, so that the two never act together.
+leaseName: karpenter-leader-election
+# Any other flags of `tenon run`, as arguments or as the variables that Karpenter reads. MEMORY_LIMIT is always that of `resources`.
 extraArgs: []
 env: []
 

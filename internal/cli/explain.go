@@ -65,7 +65,7 @@ func explainCommand[T any](write func(story, T), find func(*offline.Cluster, str
 	}
 	source.declare(cmd.Flags())
 	output.declare(cmd, "text")
-	planner.declare(cmd)
+	planner.declare(cmd, &source)
 	return cmd
 }
 

@@ -11,19 +11,19 @@ import (
 
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/offline"
-	"tenon.sh/tenon/internal/operator"
 	"tenon.sh/tenon/internal/plan"
 )
 
 // outlookFlags are those of `tenon run` that a command needs to decide as the controller would.
 type outlookFlags struct {
-	plan  plan.Options
-	gates operator.Gates
+	plan plan.Options
+	featureFlags
 }
 
-func (o *outlookFlags) declare(cmd *cobra.Command) {
+func (o *outlookFlags) declare(cmd *cobra.Command, source *sourceFlags) {
 	declarePlannerFlags(cmd.Flags(), &o.plan)
-	cmd.Flags().Var(&o.gates, "feature-gates", "as for tenon run")
+	o.featureFlags.declare(cmd.Flags())
+	source.features = o.features
 	cobra.CheckErr(errors.Join(
 		cmd.RegisterFlagCompletionFunc("min-values-policy", cobra.FixedCompletions([]string{"Strict", "BestEffort"}, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("preference-policy", cobra.FixedCompletions([]string{"Respect", "Ignore"}, cobra.ShellCompDirectiveNoFileComp)),

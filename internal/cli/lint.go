@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lint"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/phrase"
@@ -23,7 +24,8 @@ type lintJSON struct {
 }
 
 func newLintCommand() *cobra.Command {
-	source := sourceFlags{examine: true}
+	// A pool or an overlay is there to be used, whatever the gates say today.
+	source := sourceFlags{examine: true, features: func() ingest.Features { return ingest.Features{StaticPools: true, Overlays: true} }}
 	var output outputFlag
 	cmd := &cobra.Command{
 		Use:   "lint [-f FILE|DIR|- ...]",

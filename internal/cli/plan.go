@@ -41,7 +41,7 @@ The exit code is 0 with a plan, 1 if some pod cannot be placed, and 2 for bad in
 	}
 	o.source.declare(cmd.Flags())
 	o.output.declare(cmd, "table")
-	o.planner.declare(cmd)
+	o.planner.declare(cmd, &o.source)
 	cmd.Flags().StringVar(&o.report, "report", "", "also write a self-contained HTML page to this `file`")
 	return cmd
 }

@@ -139,6 +139,9 @@ func writeRemovals(out *bytes.Buffer, p *offline.Outlook) error {
 		if slices.ContainsFunc(p.Removed, func(r plan.Removal) bool { return r.Reason == karpv1.DisruptionReasonDrifted }) {
 			who = "Drift and consolidation remove"
 		}
+		if slices.ContainsFunc(p.Removed, func(r plan.Removal) bool { return r.Reason == plan.ScaledDown }) {
+			who = "The plan removes"
+		}
 		fmt.Fprintf(out, "\n%s %s, with %s.\n", who, phrase.Count(len(p.Removed), "node"), phrase.Count(p.Evictions, "eviction"))
 	}
 	writeDrifts(out, p)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode"
@@ -35,7 +36,8 @@ type runFlags struct {
 	qps, burst     int
 	shadow         bool
 	log            logFlags
-	inherited      inheritedFlags
+	features       featureFlags
+	memoryLimit    int64
 }
 
 func newRunCommand() *cobra.Command {
@@ -59,7 +61,9 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 				return exitError{code: exitBadInput, err: err}
 			}
 			defer closeLog()
-			flags.inherited.apply(flags.config.Policy.Gates, log)
+			if flags.memoryLimit > 0 {
+				debug.SetMemoryLimit(flags.memoryLimit / 10 * 9)
+			}
 			if flags.shadow {
 				return operator.Shadow(cmd.Context(), cluster, flags.config, log)
 			}
@@ -80,7 +84,9 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.IntVar(&f.qps, "kube-client-qps", 200, "requests a second to the API server")
 	set.IntVar(&f.burst, "kube-client-burst", 300, "requests in a burst to the API server")
 	f.log.declare(set)
-	f.inherited.declare(set)
+	f.features.declare(set)
+	set.Int64Var(&f.memoryLimit, "memory-limit", -1, "the container's limit in `bytes`; garbage is collected harder from 90% of it")
+	declareUnusedFlags(set)
 
 	process := &f.config.Process
 	set.StringVar(&process.BindAddress, "bind-address", "", "address of the metrics and health servers (default all addresses in a pod, else loopback)")
@@ -106,13 +112,13 @@ func (f *runFlags) declare(set *pflag.FlagSet) {
 	set.BoolVar(&policy.RequireUnregisteredTaint, "require-unregistered-taint", false, "refuse and replace a Node that joins without karpenter.sh/unregistered:NoExecute")
 	set.Var(&policy.Brakes.Mode, "disruption", "which nodes may be removed by choice: off, empty or all")
 	set.IntVar(&policy.Brakes.EvictionsPerMinute, "max-evictions-per-minute", 0, "cap on the evictions from nodes that leave by choice; 0 for none")
-	set.Var(&policy.Gates, "feature-gates", "Name=true or Name=false, separated by commas")
 	policy.DevicePlugin.Mode = plugincontroller.Off
 	set.Var(&policy.DevicePlugin.Mode, "nvidia-device-plugin", "off, tolerate (add the GPU pools' taints to the installed plugin) or manage (install it)")
 	set.StringVar(&policy.DevicePlugin.Image, "nvidia-device-plugin-image", deviceplugin.DefaultImage, "image of the plugin under --nvidia-device-plugin=manage")
 
 	declareAWSFlags(set, &f.aws)
 	set.StringVar(&f.catalog, "catalog", "", "file of instance types and prices for the simulated cloud (default built in)")
+	set.StringVar(&f.catalog, "instance-types-file-path", "", "the name of --catalog in Karpenter's KWOK controller")
 	set.DurationVar(&f.config.Sim.BootDelay, "sim-boot-delay", sim.DefaultBootDelay, "time from a simulated launch until its Node appears")
 }
 
@@ -121,6 +127,7 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 	if err := errors.Join(applyEnvironment(set, os.LookupEnv), checkNumbers(set)); err != nil {
 		return nil, err
 	}
+	f.config.Policy.Gates, f.config.Policy.Features = f.features.gates, f.features.features()
 	for _, prefix := range f.config.Policy.Taints.StartupPrefixes {
 		if len(validation.IsQualifiedName(prefix+"x")) > 0 {
 			return nil, fmt.Errorf("--startup-taint-prefix %q can begin no taint's key; write one such as example.com/, with no wildcard, value or effect", prefix)

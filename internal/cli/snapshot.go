@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/offline"
 )
 
 func newSnapshotCommand() *cobra.Command {
-	var source sourceFlags
+	source := sourceFlags{features: ingest.AllFeatures}
 	var output outputFlag
 	var path string
 	cmd := &cobra.Command{

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/live"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/offline"
@@ -61,6 +62,8 @@ type sourceFlags struct {
 	catalog string
 	live    bool
 	examine bool
+	// features is called once the flags are parsed.
+	features func() ingest.Features
 }
 
 const sourceHelp = `It reads the cluster of your kubeconfig, and writes nothing to it. With -f it reads
@@ -90,7 +93,7 @@ func (f *sourceFlags) connect(ctx context.Context) (*live.Cluster, error) {
 
 // read takes the connection that connect returned.
 func (f *sourceFlags) read(ctx context.Context, connection *live.Cluster, stdin io.Reader) (cluster *offline.Cluster, err error) {
-	sources := manifest.Sources{Paths: f.paths, Stdin: stdin, Examine: f.examine}
+	sources := manifest.Sources{Paths: f.paths, Stdin: stdin, Examine: f.examine, Features: f.features()}
 	if connection == nil {
 		return offline.Read(sources, f.catalog, time.Now())
 	}

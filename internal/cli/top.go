@@ -36,7 +36,7 @@ func newTopCommand() *cobra.Command {
 	}
 	o.source.declare(cmd.Flags())
 	o.output.declare(cmd, "table")
-	o.planner.declare(cmd)
+	o.planner.declare(cmd, &o.source)
 	cmd.Flags().BoolVar(&o.once, "once", false, "print once and exit")
 	cmd.Flags().DurationVar(&o.interval, "interval", time.Second, "the time between frames")
 	return cmd

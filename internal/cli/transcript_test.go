@@ -29,7 +29,7 @@ func inTestdata(t *testing.T, dir string) func(line string) (stdout, stderr stri
 
 // The one in look/ reads a snapshot of version 1, which must never be written anew.
 func TestTranscripts(t *testing.T) {
-	for _, dir := range []string{"plan", "look"} {
+	for _, dir := range []string{"plan", "look", "features"} {
 		t.Run(dir, func(t *testing.T) {
 			run := inTestdata(t, dir)
 			want, err := os.ReadFile("transcript.txt")
@@ -60,15 +60,19 @@ func TestTranscripts(t *testing.T) {
 
 func TestASnapshotGivesTheSamePlanAndKeepsNothingPrivate(t *testing.T) {
 	run := inTestdata(t, "look")
-	for _, files := range []string{"-f cluster.yaml", "-f ../plan/pool.yaml -f ../plan/web.yaml -f ../plan/dump.yaml", "-f ../../../../examples"} {
+	for _, files := range []string{
+		"-f cluster.yaml", "-f ../plan/pool.yaml -f ../plan/web.yaml -f ../plan/dump.yaml", "-f ../../../../examples",
+		"-f ../plan/pool.yaml -f ../features/devices.yaml -f ../features/buffers.yaml -f ../features/overlays.yaml -f ../features/static.yaml",
+	} {
+		const plan = "plan -o json --feature-gates=NodeOverlay=true,CapacityBuffer=true,StaticCapacity=true --ignore-dra-requests=false "
 		text, stderr, code := run("snapshot " + files)
 		if code != 0 || strings.Contains(text, "private") {
 			t.Fatalf("%s: exit %d with %s%s", files, code, stderr, text)
 		}
 		saved := filepath.Join(t.TempDir(), "saved.json.gz")
 		run("snapshot --out " + saved + " " + files)
-		want, _, _ := run("plan -o json " + files)
-		got, stderr, _ := run("plan -o json -f " + saved)
+		want, _, _ := run(plan + files)
+		got, stderr, _ := run(plan + "-f " + saved)
 		if diff := cmp.Diff(want, got); diff != "" || got == "" {
 			t.Errorf("%s: %s(-files +snapshot):\n%s", files, stderr, diff)
 		}

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -58,4 +59,15 @@ func describesMachines(key string, types []*model.InstanceType) bool {
 		}
 	}
 	return false
+}
+
+// Overlay returns a class's types as NodeOverlays have them for one claim, so that a launch chooses as the plan did.
+type Overlay func(ctx context.Context, claim *karpv1.NodeClaim, types []*model.InstanceType) ([]*model.InstanceType, error)
+
+// Apply changes nothing if o is nil.
+func (o Overlay) Apply(ctx context.Context, claim *karpv1.NodeClaim, types []*model.InstanceType) ([]*model.InstanceType, error) {
+	if o == nil {
+		return types, nil
+	}
+	return o(ctx, claim, types)
 }

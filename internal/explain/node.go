@@ -84,6 +84,9 @@ func (q inquest) verdict() Verdict {
 		return stays("%s", stay.Why)
 	}
 	removal := q.outlook.Removed[slices.IndexFunc(q.outlook.Removed, func(r plan.Removal) bool { return r.Node == q.node })]
+	if removal.Reason == plan.ScaledDown {
+		return Verdict{Reason: "NodePool " + q.node.Pool + " has more nodes than its replicas, and this one's loss disturbs the least"}
+	}
 	if held := q.hold(removal.Reason); held.Stays {
 		held.Reason += "; otherwise it would go as " + string(removal.Reason)
 		return held
@@ -146,7 +149,10 @@ func (q inquest) brake(reason karpv1.DisruptionReason) string {
 		if namespace.Name != metav1.NamespaceSystem {
 			continue
 		}
-		brakes, _ := lifecycle.Brakes{}.With(namespace.Annotations) // One that cannot be read turns disruption off.
+		brakes, err := lifecycle.Brakes{}.With(namespace.Annotations)
+		if err != nil {
+			return "on the Namespace kube-system, " + err.Error()
+		}
 		if brakes.Mode == lifecycle.ModeOff || brakes.Mode == lifecycle.ModeEmpty && reason != karpv1.DisruptionReasonEmpty {
 			return "the Namespace kube-system sets disruption to " + brakes.Mode.String()
 		}

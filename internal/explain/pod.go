@@ -64,7 +64,7 @@ func OfPod(c *offline.Cluster, namespace, name string, options plan.Options) (*P
 	if !slices.ContainsFunc(snapshot.Pending, isIt) {
 		return notPending(key, stored), nil
 	}
-	decided := plan.Provision(snapshot, options)
+	decided := plan.Fleet(snapshot, options)
 	for _, assignment := range decided.Existing {
 		if slices.ContainsFunc(assignment.Pods, isIt) {
 			return waiting(c, key, snapshot, assignment.Node), nil
@@ -168,7 +168,7 @@ func orLargerType(snapshot *model.Snapshot, refusal plan.Refusal) string {
 	}
 	open := *snapshot.Pools[slices.IndexFunc(snapshot.Pools, func(pool *model.Pool) bool { return pool.Name == refusal.Reason.Pool })]
 	open.Requirements, open.Limits, open.Taints = nil, nil, nil
-	alone := &model.Snapshot{Pools: []*model.Pool{&open}, DaemonSets: snapshot.DaemonSets, Namespaces: snapshot.Namespaces, Storage: snapshot.Storage, Pending: []*model.Pod{refusal.Pod}}
+	alone := &model.Snapshot{Pools: []*model.Pool{&open}, DaemonSets: snapshot.DaemonSets, Namespaces: snapshot.Namespaces, Storage: snapshot.Storage, Devices: snapshot.Devices, Pending: []*model.Pod{refusal.Pod}}
 	if nodes := plan.Provision(alone, plan.Options{}).NewNodes; len(nodes) > 0 {
 		return ", or let the pool launch a type such as " + nodes[0].Type.Name
 	}

@@ -39,6 +39,9 @@ func taintsOf(stored *corev1.Node, declared taint.Declared, daemonSets []model.D
 	for _, t := range taint.OnNode(stored) {
 		kind := declared.KindOf(t)
 		owner, removal := kind.Life()
+		if kind == taint.KindDisrupted && stored.DeletionTimestamp != nil {
+			removal = "nothing; it goes with the node"
+		}
 		if kind == taint.KindStartup {
 			if taint.Has(declared.StartupTaints, t) {
 				owner = "the NodePool's startupTaints"

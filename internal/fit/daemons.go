@@ -13,7 +13,7 @@ type daemonLoad struct {
 }
 
 // reserveForDaemons works out each offer's room, and which offers are viable.
-func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet) {
+func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet, devices *model.Devices) {
 	parts := split([]Set{m.all})
 	for _, daemon := range daemonSets {
 		parts = split(parts, m.daemonReach(daemon).Offers)
@@ -37,6 +37,7 @@ func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet) {
 			if last == nil || last.Type != offer.Type {
 				offer.Room, viable = m.roomOf(offer.Type.Allocatable, m.attachLimits.ofType(offer.Type.Name)), offer.Type.Allocatable.Covers(requests)
 				offer.Room.Add(reserved, -1)
+				m.Dimensions.addTo(offer.Room, devices.Expected(offer.Type.Labels), 1)
 			} else {
 				offer.Room = last.Room
 			}

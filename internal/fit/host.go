@@ -39,31 +39,35 @@ func hostsOf(nodes []*model.Node) []*Host {
 // occupy accounts for a host's pods, and for the DaemonSet pods that have yet to arrive.
 func (m *Market) occupy(host *Host, snapshot *model.Snapshot) {
 	host.Room = m.roomOn(host.Node, snapshot.Storage)
-	settle := func(pod *model.Pod) {
-		for i, name := range m.Dimensions {
-			host.Room[i] -= pod.Shape.Requests[name]
-		}
-		ties := m.topology.residentTies(pod)
-		host.Tally.add(ties, 1)
-		if count(ties, host.Site, 1); len(ties) > 0 {
-			host.residents = append(host.residents, ties)
-		}
-	}
-
-	var daemonPods []*model.Pod
-	for _, pod := range host.Node.Pods {
-		settle(pod)
-		if pod.DaemonSet != "" {
-			daemonPods = append(daemonPods, pod)
+	m.Dimensions.addTo(host.Room, snapshot.Devices.On(host.Node), 1)
+	occupancy := host.Node.Occupancy()
+	m.Dimensions.addTo(host.Room, occupancy.Requests, -1)
+	if m.topology.mayCount(occupancy) {
+		for _, pod := range host.Node.Pods {
+			m.countOn(host, pod)
 		}
 	}
 	for _, daemon := range snapshot.DaemonSets {
-		arrived := slices.ContainsFunc(daemonPods, func(pod *model.Pod) bool {
+		arrived := slices.ContainsFunc(occupancy.Daemons, func(pod *model.Pod) bool {
 			return pod.DaemonSet == daemon.Name && pod.Shape.Namespace == daemon.Shape.Namespace
 		})
 		if !arrived && m.daemonReach(daemon).covers(host.Site) {
-			settle(daemon.Pod())
+			m.Settle(host, daemon.Pod())
 		}
+	}
+}
+
+// Settle counts a pod as running on a host.
+func (m *Market) Settle(host *Host, pod *model.Pod) {
+	m.Dimensions.addTo(host.Room, pod.Shape.Requests, -1)
+	m.countOn(host, pod)
+}
+
+func (m *Market) countOn(host *Host, pod *model.Pod) {
+	ties := m.topology.residentTies(pod)
+	host.Tally.add(ties, 1)
+	if count(ties, host.Site, 1); len(ties) > 0 {
+		host.residents = append(host.residents, ties)
 	}
 }
 
@@ -77,14 +81,20 @@ func (h *Host) Count(sign int) {
 // countStayers counts the pods that are not about to leave their leaving node
 // for anti-affinity and spreads: a drain can be held up for ever, and they count until then.
 func (m *Market) countStayers(snapshot *model.Snapshot) {
-	pending := sync.OnceValue(func() sets.Set[*model.Pod] { return sets.New(snapshot.Pending...) })
+	pending := sync.OnceValue(func() sets.Set[string] {
+		keys := sets.New[string]()
+		for _, pod := range snapshot.Pending {
+			keys.Insert(pod.Key())
+		}
+		return keys
+	})
 	for _, node := range snapshot.Nodes {
 		if !node.Leaving {
 			continue
 		}
 		site := &Site{label: node.Label, taints: node.Taints}
 		for _, pod := range node.Pods {
-			if !pod.Terminating && !pending().Has(pod) {
+			if !pod.Terminating && !pending().Has(pod.Key()) {
 				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), func(t tie) bool { return t.group.kind != kindCap && t.group.kind != kindSpread }), site, 1)
 			}
 		}

@@ -72,6 +72,8 @@ type Market struct {
 	sets         setCache
 	// softTaints says whether any pool or node has a PreferNoSchedule taint.
 	softTaints bool
+	// attaches says whether any pod to be placed has volumes that count against a limit.
+	attaches bool
 }
 
 // NewMarket prepares to place pods of the given shapes in a cluster.
@@ -86,11 +88,13 @@ func NewMarket(snapshot *model.Snapshot, pending []*model.Shape, terms Terms) *M
 		sets:       newSetCache(),
 	}
 	m.softTaints = anySoftTaint(snapshot)
-	m.attachLimits = attachLimitsOf(snapshot)
+	if m.attaches = slices.ContainsFunc(pending, func(shape *model.Shape) bool { return len(shape.Attachments) > 0 }); m.attaches {
+		m.attachLimits = attachLimitsOf(snapshot)
+	}
 	m.listOffers(pending, terms.NodeOverhead)
 	m.Hosts = hostsOf(snapshot.Nodes)
 	m.topology = newTopology(m, snapshot, pending)
-	m.reserveForDaemons(snapshot.DaemonSets)
+	m.reserveForDaemons(snapshot.DaemonSets, snapshot.Devices)
 	m.layAisles(terms.BestEffortMinValues)
 	for _, host := range m.Hosts {
 		m.occupy(host, snapshot)

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,7 +14,7 @@ import (
 func Prices(snapshot *model.Snapshot) map[*model.Node]model.Price {
 	// A node of no pool is priced as in the first pool that has its type.
 	types, first := map[[2]string]*model.InstanceType{}, map[string]string{}
-	for _, pool := range snapshot.Pools {
+	for _, pool := range slices.Concat(snapshot.Pools, snapshot.Static) {
 		for _, t := range pool.InstanceTypes {
 			types[[2]string{pool.Name, t.Name}] = t
 			if others := [2]string{"", t.Name}; types[others] == nil || pool.Name < first[t.Name] {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,11 +41,18 @@ func (d Dimensions) Vector(resources model.Resources) Vector {
 	return v
 }
 
-// Resources is the inverse of Vector. It leaves out attachments, which no node advertises.
+// addTo adds count times the resources to a vector.
+func (d Dimensions) addTo(v Vector, resources model.Resources, count int64) {
+	for i := 0; len(resources) > 0 && i < len(d); i++ {
+		v[i] += count * resources[d[i]]
+	}
+}
+
+// Resources is the inverse of Vector. It leaves out attachments and devices, which no node advertises and whose names have a space.
 func (d Dimensions) Resources(v Vector) model.Resources {
 	resources := make(model.Resources, len(d))
 	for i, name := range d {
-		if _, isAttachment := driverOf(name); !isAttachment {
+		if !strings.Contains(string(name), " ") {
 			resources[name] = v[i]
 		}
 	}

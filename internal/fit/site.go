@@ -12,7 +12,8 @@ import (
 type Site struct {
 	label  model.LabelLookup
 	taints []corev1.Taint
-	known  map[*partition]int
+	// known has the site's domains by the id of their partition.
+	known []int
 }
 
 // partition divides nodes into domains by one label. Nodes outside its scope belong to none.
@@ -26,7 +27,7 @@ type partition struct {
 	domains map[string]int
 }
 
-const noDomain = -1
+const noDomain, unknownDomain = -1, -2
 
 func (p *partition) domain(value string) int {
 	domain, ok := p.domains[value]
@@ -38,17 +39,17 @@ func (p *partition) domain(value string) int {
 }
 
 func (s *Site) domainIn(p *partition) int {
-	if domain, ok := s.known[p]; ok {
+	for len(s.known) <= p.id {
+		s.known = append(s.known, unknownDomain)
+	}
+	if domain := s.known[p.id]; domain != unknownDomain {
 		return domain
 	}
 	domain := noDomain
 	if value, ok := s.label(p.key); ok && (p.anyTaint && p.scope.terms.Match(s.label) || p.scope.covers(s)) {
 		domain = p.domain(value)
 	}
-	if s.known == nil {
-		s.known = map[*partition]int{}
-	}
-	s.known[p] = domain
+	s.known[p.id] = domain
 	return domain
 }
 

@@ -19,6 +19,8 @@ type topology struct {
 	// byLabel finds the groups that select only pods with a certain label; others has the rest.
 	byLabel map[label][]*Group
 	others  []*Group
+	// labels has the keys of byLabel.
+	labels model.LabelFilter
 	// held has the rules that a shape carries: as a pending pod, and once bound.
 	held, heldWhenBound map[string][]tie
 	residents           map[resident][]tie
@@ -51,23 +53,41 @@ func newTopology(m *Market, snapshot *model.Snapshot, pending []*model.Shape) *t
 		t.held[shape.ID] = slices.Concat(t.affinityTies(shape), t.antiAffinityTies(shape, true), t.spreadTies(shape), t.portTies(shape))
 	}
 	// Of a bound pod's rules, only required anti-affinity still repels others.
-	for _, shape := range repellingResidents(snapshot) {
+	for _, shape := range t.repellingResidents(snapshot, pending) {
 		t.heldWhenBound[shape.ID] = t.antiAffinityTies(shape, false)
 	}
 	return t
 }
 
-func repellingResidents(snapshot *model.Snapshot) []*model.Shape {
+// fewShapes is the most for which it pays to find out which residents' rules concern them.
+const fewShapes = 64
+
+func (t *topology) repelsAny(resident *model.Shape, pending []*model.Shape) bool {
+	return slices.ContainsFunc(resident.AntiAffinity, func(term model.PodTerm) bool {
+		return slices.ContainsFunc(pending, func(shape *model.Shape) bool { return term.Selector.Selects(shape, t.namespaces) })
+	})
+}
+
+// mayCount is false only if no rule selects any of a node's pods, or is held by one.
+func (t *topology) mayCount(occupancy *model.Occupancy) bool {
+	return len(t.others) > 0 || len(t.byLabel) > 0 && t.labels.Meets(&occupancy.Labels) ||
+		len(t.heldWhenBound) > 0 && slices.ContainsFunc(occupancy.Repelling, func(pod *model.Pod) bool { return len(t.heldWhenBound[pod.Shape.ID]) > 0 })
+}
+
+func (t *topology) repellingResidents(snapshot *model.Snapshot, pending []*model.Shape) []*model.Shape {
 	byID := map[string]*model.Shape{}
 	note := func(shape *model.Shape) {
-		if len(shape.AntiAffinity) > 0 {
+		if len(shape.AntiAffinity) > 0 && (len(pending) > fewShapes || t.repelsAny(shape, pending)) {
 			byID[shape.ID] = shape
 		}
 	}
 	for _, node := range snapshot.Nodes {
-		for _, pod := range node.Pods {
+		for _, pod := range node.Occupancy().Repelling {
 			note(pod.Shape)
 		}
+	}
+	for _, pod := range snapshot.Buffered {
+		note(pod.Shape)
 	}
 	for _, daemon := range snapshot.DaemonSets {
 		note(daemon.Shape)
@@ -100,6 +120,7 @@ func (t *topology) group(rule Group, distinction int) *Group {
 			if r.Operator == corev1.NodeSelectorOpIn {
 				for _, value := range slices.Compact(slices.Sorted(slices.Values(r.Values))) {
 					t.byLabel[label{r.Key, value}] = append(t.byLabel[label{r.Key, value}], group)
+					t.labels.Add(r.Key, value)
 				}
 				return group
 			}

@@ -82,13 +82,16 @@ func (l attachLimits) ofType(name string) model.Attachments {
 
 // roomOn is a host's allocatable, less the volumes that are attached to it.
 func (m *Market) roomOn(node *model.Node, storage model.Storage) Vector {
+	if !m.attaches {
+		return m.Dimensions.Vector(node.Allocatable)
+	}
 	limits, reported := storage.Limits[node.Name]
 	if !reported && node.Stage != model.Initialized {
 		limits = m.attachLimits.ofType(node.Labels[corev1.LabelInstanceTypeStable])
 	}
 	room := m.roomOf(node.Allocatable, limits)
 	if len(limits) > 0 {
-		room.Add(m.Dimensions.demandOf(&model.Shape{Attachments: storage.Attached(node.Pods...)}), -1)
+		room.Add(m.Dimensions.demandOf(&model.Shape{Attachments: storage.Attached(node.Occupancy().Mounting...)}), -1)
 	}
 	return room
 }

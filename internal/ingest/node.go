@@ -47,6 +47,7 @@ func Node(m Machine) *model.Node {
 		onNode = declared.WithoutStrays(out.Stage, onNode)
 	}
 	out.Taints = declared.ForPlanning(out.Stage, onNode)
+	out.Sum()
 	return out
 }
 
@@ -75,6 +76,7 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 	out.Claim, out.Interrupted = claim.Name, claim.Annotations[model.AnnotationInterrupted] != ""
 	out.Draining = claim.DeletionTimestamp != nil
 	out.Move, out.Price = model.MoveOf(claim.Annotations), recordedPrice(claim.Annotations)
+	out.Consolidating = out.Move != "" && model.Consolidates(claim.Annotations)
 	out.Planned = model.ParsePlannedPods(claim.Annotations[model.AnnotationPlannedPods])
 	out.Reserved = claim.Annotations[model.AnnotationReserved] == "true"
 	out.Labels = onceInitialized(claim.Labels)

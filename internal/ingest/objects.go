@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
 )
 
 // Objects is a cluster at rest, as files or one listing describe it.
@@ -26,11 +27,16 @@ type Objects struct {
 	// Pods without a node name are pending.
 	Pods      []*corev1.Pod
 	Workloads []Workload
+
+	// Features say which of the Extras count.
+	Features Features
+	Extras   Extras
 }
 
 // Workload stands for pods that a controller has yet to create.
 type Workload struct {
 	Namespace string
+	Owner     model.Owner
 	Template  *corev1.PodTemplateSpec
 	// ClaimTemplates are a StatefulSet's.
 	ClaimTemplates []corev1.PersistentVolumeClaim

@@ -15,7 +15,7 @@ import (
 func Pod(pod *corev1.Pod) *model.Pod { return podWith(pod, seal(shapeOf(pod))) }
 
 func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
-	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: shape, Terminating: pod.DeletionTimestamp != nil, Claims: claimsOf(pod.Name, pod.Spec.Volumes)}
+	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: shape, Unbound: pod.Spec.NodeName == "", Terminating: pod.DeletionTimestamp != nil, Claims: claimsOf(pod.Name, pod.Spec.Volumes)}
 	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
 	out.Cost = model.DisruptionCost(pod)
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
@@ -29,7 +29,7 @@ func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
 		// Other owners create the successor as soon as the pod starts to
 		// terminate; a StatefulSet waits until it is gone.
 		out.Workload = (!out.Terminating || owner.Kind == "StatefulSet") && pod.Annotations[model.AnnotationSurged] == ""
-		out.Passable = pod.Spec.NodeName == ""
+		out.Owner, out.Passable = model.Owner{Kind: owner.Kind, Name: owner.Name}, pod.Spec.NodeName == ""
 		out.Movable = out.Workload && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
 	}
 	return out
@@ -79,15 +79,4 @@ func DaemonNode(pod *corev1.Pod) string {
 		}
 	}
 	return pod.Spec.NodeName
-}
-
-// StripPod drops the bulky fields that no controller reads, for a cache to hold less.
-func StripPod(pod *corev1.Pod) {
-	pod.ManagedFields = nil
-	delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i, c := range containers {
-			containers[i] = corev1.Container{Name: c.Name, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy}
-		}
-	}
 }

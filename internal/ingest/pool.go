@@ -8,7 +8,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/overlay"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -16,9 +18,27 @@ import (
 // It is no valid label value, so no selector names it.
 const unknownHostname = "(new node)"
 
-// Launches reports whether a pool is of the kind that launches nodes for pods.
-func Launches(pool *karpv1.NodePool) bool {
-	return pool.DeletionTimestamp == nil && pool.Spec.Replicas == nil
+// Launches reports whether a pool may launch nodes: for pods or, if it is static, for its replicas.
+func (f Features) Launches(pool *karpv1.NodePool) bool {
+	return pool.DeletionTimestamp == nil && (pool.Spec.Replicas == nil || f.StaticPools)
+}
+
+// ApplyOverlays changes the types of pools that were just converted. It returns why each overlay that has no effect was rejected.
+func ApplyOverlays(extras Extras, pools []*model.Pool) (overlay.Set, map[string]overlay.Rejection) {
+	set, rejected := overlay.Evaluate(All[*karpv1alpha1.NodeOverlay](extras), pools)
+	for _, pool := range pools {
+		pool.InstanceTypes = set.Apply(pool.InstanceTypes, pool.Labels)
+	}
+	return set, rejected
+}
+
+// AddPool files a converted pool as static or not.
+func AddPool(snapshot *model.Snapshot, stored *karpv1.NodePool, pool *model.Pool) {
+	if stored.Spec.Replicas != nil {
+		snapshot.Static = append(snapshot.Static, pool)
+	} else {
+		snapshot.Pools = append(snapshot.Pools, pool)
+	}
 }
 
 // Pool converts a pool, given what its node class can launch.
@@ -30,6 +50,7 @@ func Pool(pool *karpv1.NodePool, types []*model.InstanceType) *model.Pool {
 	return &model.Pool{
 		Name:          pool.Name,
 		Weight:        int(ptr.Deref(pool.Spec.Weight, 0)),
+		Replicas:      int(ptr.Deref(pool.Spec.Replicas, 0)),
 		Labels:        onceInitialized(ClaimLabels(pool, nil)),
 		Requirements:  model.RequirementsOf(spec.Requirements),
 		Taints:        append(slices.Clip(spec.Taints), fromUserData...),

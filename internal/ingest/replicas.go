@@ -38,7 +38,7 @@ func (r replicas) convert(pod *corev1.Pod) *model.Pod {
 func sameShape(a, b *corev1.Pod) bool {
 	x, y := &a.Spec, &b.Spec
 	return a.Namespace == b.Namespace && maps.Equal(a.Labels, b.Labels) && maps.Equal(x.NodeSelector, y.NodeSelector) &&
-		x.HostNetwork == y.HostNetwork && len(x.ResourceClaims) == len(y.ResourceClaims) && sameAmounts(x.Overhead, y.Overhead) &&
+		x.HostNetwork == y.HostNetwork && sameItems(x.ResourceClaims, y.ResourceClaims) && sameAmounts(x.Overhead, y.Overhead) &&
 		sameContainers(x.Containers, y.Containers) && sameContainers(x.InitContainers, y.InitContainers) &&
 		samePointee(x.Priority, y.Priority) && samePointee(x.Resources, y.Resources) && samePointee(x.Affinity, y.Affinity) &&
 		sameItems(x.Tolerations, y.Tolerations) && sameItems(x.TopologySpreadConstraints, y.TopologySpreadConstraints) &&

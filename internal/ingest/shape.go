@@ -32,8 +32,8 @@ func shapeOf(pod *corev1.Pod) *model.Shape {
 	if spec.Priority != nil {
 		shape.Priority = *spec.Priority
 	}
-	if len(spec.ResourceClaims) > 0 {
-		shape.Unsupported = "it has resource claims, which Tenon does not plan for"
+	if shape.DeviceClaims = deviceClaims(spec); len(shape.DeviceClaims) > 0 {
+		shape.Unsupported = model.NoDevices
 	}
 	return shape
 }

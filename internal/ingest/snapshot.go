@@ -7,7 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/dra"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/overlay"
 )
 
 // Catalog returns what a node class can launch.
@@ -17,19 +19,56 @@ type Catalog func(karpv1.NodeClassReference) ([]*model.InstanceType, error)
 // controller its pools, so every pod without a node is pending and a pool's
 // conditions are not read.
 func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
-	snapshot := &model.Snapshot{}
+	snapshot := &model.Snapshot{Spreads: DefaultSpreads(objects.Features.DefaultSpreads, objects.Extras)}
+	overlays, err := objects.addPools(snapshot, catalog)
+	if err != nil {
+		return nil, err
+	}
+	bound := objects.addPods(snapshot)
+	for _, machine := range Pair(objects.Nodes, objects.NodeClaims) {
+		if machine.Node != nil {
+			machine.Pods = bound[machine.Node.Name]
+		}
+		if claim := machine.Claim; claim != nil && claim.Status.ProviderID == "" {
+			if machine.Types, err = catalog(claim.Spec.NodeClassRef); err != nil {
+				return nil, fmt.Errorf("NodeClaim %s: %w", claim.Name, err)
+			}
+			machine.Types = overlays.Apply(machine.Types, claim.Labels)
+		}
+		snapshot.Nodes = append(snapshot.Nodes, Node(machine))
+	}
+	snapshot.Pending = append(snapshot.Pending, Displaced(snapshot.Nodes, objects.PDBs)...)
+	snapshot.Moving = Moving(snapshot.Nodes)
+	if objects.Features.Buffers {
+		_, snapshot.Buffered = Buffers(objects.Extras)
+	}
+	if objects.Features.Devices {
+		snapshot.Devices = Devices(objects.Extras, objects.Nodes, &dra.Meter{})
+	}
+	snapshot.Namespaces = namespacesOf(objects.Namespaces, snapshot)
+	return snapshot, nil
+}
+
+func (objects *Objects) addPools(snapshot *model.Snapshot, catalog Catalog) (overlays overlay.Set, err error) {
 	for _, pool := range objects.NodePools {
-		if !Launches(pool) {
+		if !objects.Features.Launches(pool) {
 			continue
 		}
 		types, err := catalog(pool.Spec.Template.Spec.NodeClassRef)
 		if err != nil {
 			return nil, fmt.Errorf("NodePool %s: %w", pool.Name, err)
 		}
-		snapshot.Pools = append(snapshot.Pools, Pool(pool, types))
+		AddPool(snapshot, pool, Pool(pool, types))
 	}
+	if objects.Features.Overlays {
+		overlays, _ = ApplyOverlays(objects.Extras, slices.Concat(snapshot.Pools, snapshot.Static))
+	}
+	return overlays, nil
+}
 
-	bound := map[string][]*model.Pod{}
+// addPods adds the pending pods, the DaemonSets and the volumes. It returns the other pods by their node's name.
+func (objects *Objects) addPods(snapshot *model.Snapshot) (bound map[string][]*model.Pod) {
+	bound = map[string][]*model.Pod{}
 	var daemons DaemonRequests
 	var claims []*corev1.PersistentVolumeClaim
 	alike := replicas{}
@@ -56,23 +95,7 @@ func Snapshot(objects Objects, catalog Catalog) (*model.Snapshot, error) {
 	for _, set := range objects.DaemonSets {
 		snapshot.DaemonSets = append(snapshot.DaemonSets, DaemonSet(set, daemons.Of(set)))
 	}
-
-	for _, machine := range Pair(objects.Nodes, objects.NodeClaims) {
-		if machine.Node != nil {
-			machine.Pods = bound[machine.Node.Name]
-		}
-		if claim := machine.Claim; claim != nil && claim.Status.ProviderID == "" {
-			var err error
-			if machine.Types, err = catalog(claim.Spec.NodeClassRef); err != nil {
-				return nil, fmt.Errorf("NodeClaim %s: %w", claim.Name, err)
-			}
-		}
-		snapshot.Nodes = append(snapshot.Nodes, Node(machine))
-	}
-	snapshot.Pending = append(snapshot.Pending, Displaced(snapshot.Nodes, objects.PDBs)...)
-	snapshot.Moving = Moving(snapshot.Nodes)
-	snapshot.Namespaces = namespacesOf(objects.Namespaces, snapshot)
-	return snapshot, nil
+	return bound
 }
 
 // Pair joins Nodes and NodeClaims by provider ID. Each appears in one machine.
@@ -109,7 +132,7 @@ func namespacesOf(declared []*corev1.Namespace, snapshot *model.Snapshot) model.
 			namespaces[namespace.Name][key] = value
 		}
 	}
-	pods := slices.Clone(snapshot.Pending)
+	pods := slices.Concat(snapshot.Pending, snapshot.Buffered)
 	for _, node := range snapshot.Nodes {
 		pods = append(pods, node.Pods...)
 	}

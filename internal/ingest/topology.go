@@ -79,6 +79,9 @@ func podTerm(pod *corev1.Pod, term corev1.PodAffinityTerm, preferred bool) model
 }
 
 func labelSelector(selector *metav1.LabelSelector) model.Requirements {
+	if selector == nil {
+		return nil
+	}
 	var requirements model.Requirements
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
 		requirements = append(requirements, model.In(key, selector.MatchLabels[key]))

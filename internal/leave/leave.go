@@ -18,6 +18,7 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // Change is what was taken off one object.
@@ -34,13 +35,11 @@ func Run(ctx context.Context, c client.Client) ([]Change, error) {
 		return nil, fmt.Errorf("listing NodeClaims: %w", err)
 	}
 	changes, rules := []Change{}, newRules(claims.Items)
-	for _, list := range []client.ObjectList{
-		&corev1.PodList{}, &corev1.NodeList{}, &karpv1.NodeClaimList{}, &karpv1.NodePoolList{}, &awsv1.EC2NodeClassList{}, &kwokv1alpha1.KWOKNodeClassList{}, &appsv1.DaemonSetList{},
-	} {
+	clearAll := func(list client.ObjectList) error {
 		if err := c.List(ctx, list); meta.IsNoMatchError(err) {
-			continue
+			return nil
 		} else if err != nil {
-			return changes, err
+			return err
 		}
 		var errs []error
 		_ = meta.EachListItem(list, func(item runtime.Object) error { // It fails only if this function does.
@@ -50,11 +49,15 @@ func Run(ctx context.Context, c client.Client) ([]Change, error) {
 			}
 			return nil
 		})
-		if err := errors.Join(errs...); err != nil {
-			return changes, err
-		}
+		return errors.Join(errs...)
 	}
-	return changes, nil
+	podsErr, nodesErr := clearAll(&corev1.PodList{}), clearAll(&corev1.NodeList{})
+	if nodesErr == nil {
+		nodesErr = clearAll(&karpv1.NodeClaimList{})
+	}
+	err := errors.Join(podsErr, nodesErr,
+		clearAll(&karpv1.NodePoolList{}), clearAll(&awsv1.EC2NodeClassList{}), clearAll(&kwokv1alpha1.KWOKNodeClassList{}), clearAll(&appsv1.DaemonSetList{}))
+	return changes, err
 }
 
 func clearObject(ctx context.Context, c client.Client, object client.Object, rules rules) (Change, error) {
@@ -78,7 +81,7 @@ func clearObject(ctx context.Context, c client.Client, object client.Object, rul
 			if cleared = step.edit(edited); len(cleared) == 0 {
 				return nil
 			}
-			err := step.write(edited, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+			err := step.write(edited, optimistic.Patch(object))
 			if err != nil {
 				fresh, _ := c.Scheme().New(kind) // The scheme has just named the kind.
 				edited = fresh.(client.Object)

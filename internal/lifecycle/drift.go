@@ -66,9 +66,10 @@ func StarvationCounts(claim *karpv1.NodeClaim, now time.Time) bool {
 
 // SparedStarvation holds for a node that Karpenter launched, in a pool that leaves running pods alone.
 // Karpenter often leaves a DaemonSet's pod without room, and the switch to Tenon must not by itself replace nodes.
+// It also holds in a static pool, where the successor would be no larger.
 func SparedStarvation(pool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
 	_, settles := pool.Spec.Disruption.ConsolidateAfter.Value()
-	return claim.Annotations[model.AnnotationHourlyPrice] == "" && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty)
+	return pool.Spec.Replicas != nil || claim.Annotations[model.AnnotationHourlyPrice] == "" && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty)
 }
 
 // DueAt is when a claim's node is to be replaced: since it drifted, or somewhat ahead of its expiry.

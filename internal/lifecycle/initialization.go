@@ -19,6 +19,7 @@ const (
 	ReasonStartupTaintsExist        = "StartupTaintsExist"
 	ReasonKnownEphemeralTaintsExist = "KnownEphemeralTaintsExist"
 	ReasonResourceNotRegistered     = "ResourceNotRegistered"
+	ReasonDevicesNotPublished       = "DRADriverPoolsNotPublished"
 )
 
 // Initialization is the next step in declaring a Node fit for ordinary pods.
@@ -31,13 +32,16 @@ type Initialization struct {
 }
 
 // Initialize decides whether the Node of a registered claim has finished
-// starting. node is nil if there is none. The verdict is never taken back.
-func Initialize(claim *karpv1.NodeClaim, node *corev1.Node, taints taint.Policy) Initialization {
+// starting. node is nil if there is none, and silentDrivers have yet to publish its devices. The verdict is never taken back.
+func Initialize(claim *karpv1.NodeClaim, node *corev1.Node, taints taint.Policy, silentDrivers ...string) Initialization {
 	done := Initialization{Condition: True(karpv1.ConditionInitialized)}
 	if node != nil && node.Labels[karpv1.LabelInitialized] == "true" {
 		return done
 	}
 	reason, message := startupObstacle(claim, node, taints.For(claim))
+	if reason == "" && len(silentDrivers) > 0 {
+		reason, message = ReasonDevicesNotPublished, "waiting for the ResourceSlices of "+strings.Join(silentDrivers, ", ")
+	}
 	switch {
 	case reason == "":
 		done.Node = node.DeepCopy()

@@ -5,18 +5,24 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 )
 
 // How long a node may be unhealthy before it is replaced by force.
 const (
 	repairAfter            = 30 * time.Minute
 	repairAcceleratorAfter = 10 * time.Minute
+	repairKWOKAfter        = 10 * time.Minute
 )
 
 // RepairAt returns when a node is to be replaced, if it is unhealthy.
 func RepairAt(node *corev1.Node) (at time.Time, unhealthy bool) {
 	for _, c := range node.Status.Conditions {
 		if patience := patienceWith(c); patience > 0 {
+			if node.Labels[kwokv1alpha1.LabelNodeClass] != "" {
+				patience = repairKWOKAfter
+			}
 			at, unhealthy = Earliest(at, c.LastTransitionTime.Add(patience)), true
 		}
 	}

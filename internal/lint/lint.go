@@ -118,6 +118,8 @@ func (l *linter) prepare() (err error) {
 	if l.snapshot, err = l.SnapshotWith(usable); err != nil {
 		return err
 	}
+	// A workload fits a static pool if it fits a node that the pool could have.
+	l.snapshot.Pools = append(l.snapshot.Pools, l.snapshot.Static...)
 	for _, d := range l.Input.Documents {
 		if d.Kind == "DaemonSet" && d.Object != nil {
 			l.daemonSets = append(l.daemonSets, daemonSet{l.snapshot.DaemonSets[len(l.daemonSets)], d})

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/ingest"
@@ -23,6 +24,8 @@ type workload struct {
 	shape    *model.Shape
 	// spec is the path of the pod's spec.
 	spec string
+	// idle means that it has zero replicas.
+	idle bool
 }
 
 // workloads leaves out whatever another object of the input makes, and all but one pod of any other owner.
@@ -35,14 +38,17 @@ func (l *linter) workloads() (found []workload) {
 		w := workload{document: d, spec: "spec.template.spec"}
 		switch o := d.Object.(type) {
 		case *appsv1.Deployment:
-			w.template = &o.Spec.Template
+			w.template, w.idle = &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0
 		case *appsv1.ReplicaSet:
-			w.template = &o.Spec.Template
+			w.template, w.idle = &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0
 		case *appsv1.StatefulSet:
-			w.template = &o.Spec.Template
+			w.template, w.idle = &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0
 		case *appsv1.DaemonSet:
 			w.template = &o.Spec.Template
 		case *batchv1.Job:
+			if manifest.JobEnded(o) {
+				continue
+			}
 			w.template = &o.Spec.Template
 		case *corev1.Pod:
 			if ingest.Finished(o) || o.Annotations[corev1.MirrorPodAnnotationKey] != "" {
@@ -99,7 +105,11 @@ func (l *linter) fitsAPool(w workload) {
 		if reason.Rule == fit.RuleNodeAffinity && len(w.template.Spec.NodeSelector) > 0 {
 			field = ".nodeSelector"
 		}
-		l.report(Error, "workload-fits-no-pool", place{w.document, w.spec + field}, "its pods fit no pool; the nearest is "+reason.String(), reason.Fix)
+		severity := Error
+		if w.idle {
+			severity = Warning
+		}
+		l.report(severity, "workload-fits-no-pool", place{w.document, w.spec + field}, "its pods fit no pool; the nearest is "+reason.String(), reason.Fix)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,8 +26,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tenon.sh/tenon/api"
+	autoscalingv1beta1 "tenon.sh/tenon/api/autoscaling/v1beta1"
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/snapshot"
 )
@@ -41,6 +44,7 @@ type kind struct {
 
 func kinds() []kind {
 	core, apps, storage := corev1.SchemeGroupVersion.WithKind, appsv1.SchemeGroupVersion.WithKind, storagev1.SchemeGroupVersion.WithKind
+	devices := resourcev1.SchemeGroupVersion.WithKind
 	return []kind{
 		{karpv1.GroupVersion.WithKind(karpv1.KindNodePool), false},
 		{awsv1.GroupVersion.WithKind(awsv1.KindEC2NodeClass), false},
@@ -52,6 +56,9 @@ func kinds() []kind {
 		{storage("StorageClass"), true}, {storage("CSINode"), true},
 		{apps("Deployment"), true}, {apps("ReplicaSet"), true}, {apps("StatefulSet"), true},
 		{batchv1.SchemeGroupVersion.WithKind("Job"), true}, {schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), true},
+		{karpv1alpha1.GroupVersion.WithKind(karpv1alpha1.KindNodeOverlay), true}, {autoscalingv1beta1.GroupVersion.WithKind(autoscalingv1beta1.KindCapacityBuffer), true},
+		{core("PodTemplate"), true}, {core("Service"), true}, {core("ReplicationController"), true},
+		{devices("DeviceClass"), true}, {devices("ResourceSlice"), true}, {devices("ResourceClaim"), true}, {devices("ResourceClaimTemplate"), true},
 	}
 }
 

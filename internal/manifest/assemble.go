@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -108,11 +106,12 @@ func (in *Input) sortByKind() {
 			objects.Storage.CSINodes = append(objects.Storage.CSINodes, o)
 		case *corev1.Pod:
 			objects.Pods = append(objects.Pods, o)
-		case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job, *schedulingv1.PriorityClass:
-		default:
-			if !d.IsSnapshotHeader() {
+		case nil:
+			if !d.Captured {
 				passedOver[fmt.Sprintf("%s (%s)", d.Kind, d.APIVersion)]++
 			}
+		default:
+			objects.Extras.Put(o, false)
 		}
 	}
 	var counts []string

@@ -10,16 +10,19 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1beta1 "tenon.sh/tenon/api/autoscaling/v1beta1"
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/ingest"
 )
 
 // kind is a type of object that is decoded and checked.
@@ -56,6 +59,21 @@ func newKinds() kinds {
 		kindOf[kwokv1alpha1.KWOKNodeClass](kwokv1alpha1.GroupVersion).definedAs("kwoknodeclasses"),
 		kindOf[autoscalingv1beta1.CapacityBuffer](autoscalingv1beta1.GroupVersion).definedAs("capacitybuffers").inNamespace(),
 	}
+}
+
+// with adds the kinds that are passed over unless a feature needs them.
+func (ks kinds) with(features ingest.Features) kinds {
+	core, resources := corev1.SchemeGroupVersion, resourcev1.SchemeGroupVersion
+	for _, k := range []kind{
+		kindOf[corev1.PodTemplate](core).inNamespace(), kindOf[corev1.Service](core).inNamespace(), kindOf[corev1.ReplicationController](core).inNamespace(),
+		kindOf[resourcev1.DeviceClass](resources), kindOf[resourcev1.ResourceSlice](resources),
+		kindOf[resourcev1.ResourceClaim](resources).inNamespace(), kindOf[resourcev1.ResourceClaimTemplate](resources).inNamespace(),
+	} {
+		if slices.ContainsFunc(features.Kinds(), func(o client.Object) bool { return reflect.TypeOf(o).Elem() == k.goType }) {
+			ks = append(ks, k)
+		}
+	}
+	return ks
 }
 
 func kindOf[T any](version schema.GroupVersion) kind {

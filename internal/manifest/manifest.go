@@ -51,6 +51,8 @@ type Sources struct {
 	Lenient bool
 	// Examine lists what is wrong with an object in Input.Problems, and goes on without an object that a cluster would refuse.
 	Examine bool
+	// Features add the kinds that they need to those that are read.
+	Features ingest.Features
 }
 
 // Input is what the sources hold.
@@ -96,12 +98,12 @@ func (s Sources) Read(limits Limits) (*Input, error) {
 			return nil, err
 		}
 	}
-	input := &Input{}
+	input := &Input{Objects: ingest.Objects{Features: s.Features, Extras: ingest.Extras{}}}
 	if s.Lenient {
 		input.mendClassGroups(r.documents)
 	}
 	markSnapshots(r.documents)
-	results := decodeAll(r.documents)
+	results := decodeAll(r.documents, newKinds().with(s.Features))
 	if s.Examine {
 		r.documents = input.listProblems(r.documents, results)
 	} else if err := input.report(r.documents, results); err != nil {
@@ -121,8 +123,7 @@ func (s Sources) Read(limits Limits) (*Input, error) {
 const maxListed = 10
 
 // decodeAll decodes the documents on every processor.
-func decodeAll(documents []*Document) []findings {
-	kinds := newKinds()
+func decodeAll(documents []*Document, kinds kinds) []findings {
 	results := make([]findings, len(documents))
 	var next atomic.Int64
 	var workers sync.WaitGroup

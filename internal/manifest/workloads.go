@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
 )
 
 // demand is the pods that one controller has yet to create.
@@ -57,7 +58,7 @@ func (in *Input) addWorkloads(maxPods int) error {
 	for _, stateful := range []bool{true, false} {
 		for i, d := range demands {
 			if set, ok := d.Object.(*appsv1.StatefulSet); ok == stateful {
-				in.Objects.Workloads[i] = ingest.Workload{Namespace: d.Namespace, Template: d.template, PodNames: d.claimNames(taken)}
+				in.Objects.Workloads[i] = ingest.Workload{Namespace: d.Namespace, Owner: model.Owner{Kind: d.Kind, Name: d.Name}, Template: d.template, PodNames: d.claimNames(taken)}
 				if ok {
 					in.Objects.Workloads[i].ClaimTemplates = set.Spec.VolumeClaimTemplates
 				}
@@ -157,16 +158,20 @@ func fillsReplica(pod *corev1.Pod, controllerKind string) bool {
 	return pod.DeletionTimestamp == nil || controllerKind == "StatefulSet"
 }
 
-// jobPods returns the number of pods that a Job runs at once from now on.
-func jobPods(job *batchv1.Job) int32 {
-	ended := slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+// JobEnded reports whether a Job will make no more pods.
+func JobEnded(job *batchv1.Job) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Status == corev1.ConditionTrue && slices.Contains([]batchv1.JobConditionType{
 			batchv1.JobComplete, batchv1.JobFailed, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget,
 		}, c.Type)
 	})
+}
+
+// jobPods returns the number of pods that a Job runs at once from now on.
+func jobPods(job *batchv1.Job) int32 {
 	parallelism := ptr.Deref(job.Spec.Parallelism, 1)
 	switch {
-	case ended || ptr.Deref(job.Spec.Suspend, false):
+	case JobEnded(job) || ptr.Deref(job.Spec.Suspend, false):
 		return 0
 	case job.Spec.Completions != nil:
 		return min(parallelism, *job.Spec.Completions-job.Status.Succeeded)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
 
 const (
@@ -15,12 +17,24 @@ const (
 )
 
 // MoveOf returns the lead claim of the move that a claim's annotations record, or "".
-func MoveOf(annotations map[string]string) string {
-	var record struct{ Move struct{ Lead string } }
-	if text, ok := annotations[AnnotationDisruption]; !ok || json.Unmarshal([]byte(text), &record) != nil {
-		return ""
+func MoveOf(annotations map[string]string) string { return recordIn(annotations).Move.Lead }
+
+// Consolidates reports whether they record a removal for the sake of a saving.
+func Consolidates(annotations map[string]string) bool {
+	return recordIn(annotations).Reason == karpv1.DisruptionReasonUnderutilized
+}
+
+// recordGist is as much of a record as planning reads. Package lifecycle has the whole.
+type recordGist struct {
+	Reason karpv1.DisruptionReason
+	Move   struct{ Lead string }
+}
+
+func recordIn(annotations map[string]string) (gist recordGist) {
+	if text, ok := annotations[AnnotationDisruption]; !ok || json.Unmarshal([]byte(text), &gist) != nil {
+		return recordGist{}
 	}
-	return record.Move.Lead
+	return gist
 }
 
 // DisruptionCost is how much evicting a pod matters, from -10 to 10. An ordinary pod costs 1.

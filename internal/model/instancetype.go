@@ -20,6 +20,8 @@ type InstanceType struct {
 	BundledGPUPlugin bool
 	// RunsBottlerocket holds even where the bundled plugin is turned off.
 	RunsBottlerocket bool
+	// PriceOverlaid and CapacityOverlaid say what a NodeOverlay has changed.
+	PriceOverlaid, CapacityOverlaid bool
 	// Taints are those that the class's user data puts on every node, whatever its pool. All of a class's types have the same.
 	Taints []corev1.Taint
 }

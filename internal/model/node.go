@@ -36,8 +36,10 @@ type Node struct {
 	// Interrupted marks a node that will end soon, whatever protects its pods.
 	Interrupted bool
 	// Move names the lead claim of the move that the node is leaving in, if any.
-	Move   string
-	Labels map[string]string
+	Move string
+	// Consolidating means that the move is for a saving.
+	Consolidating bool
+	Labels        map[string]string
 	// Price is zero if it is not known.
 	Price Price
 	// Taints are those that planning must honour at this stage.
@@ -53,6 +55,8 @@ type Node struct {
 	Planned PlannedPods
 	// Reserved means that the claim asks for its node to be kept for those pods.
 	Reserved bool
+
+	occupancy *Occupancy
 }
 
 // ID names the node for as long as it exists.

@@ -12,6 +12,12 @@ type Pod struct {
 	Shape *Shape
 	// DaemonSet names the owning DaemonSet, if there is one.
 	DaemonSet string
+	// Owner is the pod's controller, if it has one.
+	Owner Owner
+	// Buffer names the CapacityBuffer of an imaginary pod.
+	Buffer string
+	// Unbound marks a stored pod that has no node.
+	Unbound bool
 	// Terminating pods hold their room but no longer count for spreads.
 	Terminating bool
 	// Movable pods get a successor that needs room elsewhere once their node is drained.
@@ -26,7 +32,13 @@ type Pod struct {
 	Passes []string
 	// Claims names the PersistentVolumeClaims that the pod mounts.
 	Claims []string
+
+	// resolved marks a copy that a Resolver made.
+	resolved bool
 }
+
+// Owner is a workload in its pods' namespace.
+type Owner struct{ Kind, Name string }
 
 // Key is "namespace/name".
 func (p *Pod) Key() string { return p.Shape.Namespace + "/" + p.Name }
@@ -48,11 +60,15 @@ type Shape struct {
 	PreferredNodes []Requirements `json:",omitempty"`
 	Spreads        []Spread       `json:",omitempty"`
 	// Affinity and AntiAffinity list required terms, then preferred ones, heaviest first.
-	Affinity     []PodTerm `json:",omitempty"`
-	AntiAffinity []PodTerm `json:",omitempty"`
-	// VolumeTerms and Attachments are set by Storage.Resolve. Unlike NodeTerms, the terms do not narrow a spread's domains.
+	Affinity     []PodTerm     `json:",omitempty"`
+	AntiAffinity []PodTerm     `json:",omitempty"`
+	DeviceClaims []DeviceClaim `json:",omitempty"`
+	// VolumeTerms, Attachments and Drivers are set by a Resolver. The terms say where the pod's volumes and
+	// allocated devices are; unlike NodeTerms, they do not narrow a spread's domains.
 	VolumeTerms NodeTerms   `json:",omitempty"`
 	Attachments Attachments `json:",omitempty"`
+	// Drivers are those that must publish devices on the pod's node.
+	Drivers []string `json:",omitempty"`
 	// Unsupported says why no node can be planned for the pod, if that is so.
 	Unsupported string `json:",omitempty"`
 }

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -31,51 +29,14 @@ type Storage struct {
 	Limits map[string]Attachments
 }
 
-// ResolvedPending returns the pending pods, each resolved. Of those that share a claim for one user, the first by name gets it.
-func (s *Snapshot) ResolvedPending() []*Pod {
-	var users map[types.NamespacedName]string
-	note := func(pod *Pod, running bool) {
-		for _, name := range pod.Claims {
-			key := types.NamespacedName{Namespace: pod.Shape.Namespace, Name: name}
-			if user, taken := users[key]; s.Storage.Claims[key].OneUser != "" && (running || !taken || pod.Name < user) {
-				if users == nil {
-					users = map[types.NamespacedName]string{}
-				}
-				users[key] = pod.Name
-			}
-		}
-	}
-	for _, pod := range s.Pending {
-		note(pod, false)
-	}
-	for _, node := range s.Nodes {
-		for i := 0; users != nil && !node.Leaving && i < len(node.Pods); i++ {
-			if !node.Pods[i].Terminating {
-				note(node.Pods[i], true)
-			}
-		}
-	}
-	resolved := make([]*Pod, len(s.Pending))
-	for i, pod := range s.Pending {
-		resolved[i] = s.Storage.resolve(pod, users)
-	}
-	return resolved
-}
-
-// Resolve returns the pod with a shape that has what its volumes ask for.
-func (s Storage) Resolve(pod *Pod) *Pod { return s.resolve(pod, nil) }
-
-func (s Storage) resolve(pod *Pod, users map[types.NamespacedName]string) *Pod {
-	if len(pod.Claims) == 0 {
-		return pod
-	}
-	resolved, shape := *pod, *pod.Shape
+// constrain adds to a shape what a pod's volumes ask for.
+func (s Storage) constrain(shape *Shape, pod *Pod, users users) {
 	for _, name := range pod.Claims {
 		key := types.NamespacedName{Namespace: shape.Namespace, Name: name}
 		volume, known := s.Claims[key]
-		if user, taken := users[key]; !known && s.Complete {
+		if !known && s.Complete {
 			volume.Problem = "does not exist"
-		} else if taken && user != pod.Name && volume.Problem == "" {
+		} else if users.taken(volumeClaim, key, pod) && volume.Problem == "" {
 			volume.Problem = volume.OneUser
 		}
 		if volume.Problem != "" && shape.Unsupported == "" {
@@ -84,9 +45,6 @@ func (s Storage) resolve(pod *Pod, users map[types.NamespacedName]string) *Pod {
 		shape.VolumeTerms = shape.VolumeTerms.And(volume.Terms)
 	}
 	shape.Attachments = s.Attached(pod)
-	digest := sha256.Sum256(fmt.Append(nil, shape.ID, shape.VolumeTerms, shape.Attachments, shape.Unsupported))
-	shape.ID, resolved.Shape = hex.EncodeToString(digest[:8]), &shape
-	return &resolved
 }
 
 // Attached counts the distinct volumes of some pods.

@@ -2,6 +2,7 @@ package offline
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -73,6 +74,8 @@ func (c *Cluster) listed(ref karpv1.NodeClassReference, class *manifest.Document
 	}
 	if recorded, ok := c.recorded[class]; !ok {
 		types, err = c.Catalog.InstanceTypes(ref, class.Object)
+	} else if recorded.Unusable {
+		err = errors.New("spec.userData: it was not valid when the snapshot was taken")
 	} else if settings, failure := catalog.SettingsGiven(class.Object.(*awsv1.EC2NodeClass), recorded.Node()); failure != nil {
 		err = failure
 	} else {

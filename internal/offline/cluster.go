@@ -72,7 +72,11 @@ func (c *Cluster) Snapshot() (*model.Snapshot, error) {
 		return nil, err
 	}
 	c.noteAbsentNodes()
-	return c.SnapshotWith(pools)
+	snapshot, err := c.SnapshotWith(pools)
+	if err == nil {
+		c.noteExtras(snapshot)
+	}
+	return snapshot, err
 }
 
 // SnapshotWith returns the planner's view were these the only pools.
@@ -122,8 +126,10 @@ func (c *Cluster) servedPools() ([]*karpv1.NodePool, error) {
 		served = append(served, pool)
 		c.noteIdleSettings(pool, types)
 		c.NoteUserData(pool)
-		if !ingest.Launches(pool) {
-			c.Note("NodePool %s launches no nodes for pods, since it has replicas or is being deleted", pool.Name)
+		if pool.DeletionTimestamp != nil {
+			c.Note("NodePool %s launches no nodes, since it is being deleted", pool.Name)
+		} else if !c.Input.Objects.Features.Launches(pool) {
+			c.Note("NodePool %s has replicas, and launches nothing without --feature-gates StaticCapacity=true", pool.Name)
 		}
 	}
 	if len(served) == 0 && len(foreign) > 0 {

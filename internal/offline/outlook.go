@@ -58,7 +58,7 @@ func (c *Cluster) Outlook(options Options) (*Outlook, error) {
 	removals := plan.Removals{Pools: c.terms(), SpotToSpot: options.SpotToSpot}
 	// By then every protection that is given as a duration has run out, and every pod is healthy.
 	guards := c.Guards(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), true)
-	drifts := c.drifts()
+	drifts, surplus := c.drifts(), c.surplus(snapshot, guards)
 	var unpriced []string
 	for _, node := range snapshot.Nodes {
 		if _, known := o.Prices[node]; !known && node.Name != "" {
@@ -66,9 +66,13 @@ func (c *Cluster) Outlook(options Options) (*Outlook, error) {
 		}
 		drift, drifted := drifts[node.Claim]
 		if drifted && !node.Leaving {
-			o.Drifts[node] = drift
+			if o.Drifts[node] = drift; drift.Certain {
+				removals.Outdated = append(removals.Outdated, node)
+			}
 		}
 		switch stay := c.keeps(node, drift.Certain, guards); {
+		case slices.Contains(surplus, node):
+			removals.Surplus = append(removals.Surplus, node)
 		case stay.Cause != "":
 			o.Stays[node] = stay
 		case drift.Certain:
@@ -124,7 +128,7 @@ func (c *Cluster) keeps(node *model.Node, drifted bool, guards *Guards) Stay {
 		return Stay{CauseInFlux, "it is leaving already"}
 	case node.Stage != model.Initialized:
 		return Stay{CauseInFlux, "it is still starting"}
-	case pool.Spec.Replicas != nil:
+	case pool.Spec.Replicas != nil && (!drifted || !c.Input.Objects.Features.StaticPools):
 		return Stay{CausePolicy, "NodePool " + pool.Name + " has a fixed number of replicas"}
 	}
 	if _, settles := pool.Spec.Disruption.ConsolidateAfter.Value(); !settles && !drifted {

@@ -25,7 +25,7 @@ func (c *Cluster) Saver() (func(io.Writer) error, error) {
 		}
 		if d.Kind == awsv1.KindEC2NodeClass {
 			var err error
-			if header.Classes[d.Name], err = c.Describe(d); err != nil {
+			if header.Classes[d.Name], err = c.Describe(d); err != nil && !d.Captured {
 				return nil, err
 			}
 		}

@@ -9,13 +9,19 @@ import (
 
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/cloud/aws"
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 	"tenon.sh/tenon/internal/cloud/sim"
 	"tenon.sh/tenon/internal/controller/interruption"
+	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/overlay"
 )
 
 // startCloud returns the provider, with its own controllers added to mgr.
@@ -32,7 +38,7 @@ func startCloud(ctx context.Context, mgr manager.Manager, config Config, d Depen
 	}
 	provider := &sim.Provider{
 		Client: d.Client, Reader: d.Reader, Clock: d.Clock, Recorder: d.Recorder,
-		Types: config.Sim.Catalog, BootDelay: config.Sim.BootDelay, Kinds: kinds,
+		Types: config.Sim.Catalog, BootDelay: config.Sim.BootDelay, Kinds: kinds, Overlay: overlayFrom(d.Client, config.Policy.Features),
 	}
 	if err := provider.SetupWithManager(ctx, mgr); err != nil {
 		return nil, fmt.Errorf("starting the simulated cloud: %w", err)
@@ -55,6 +61,7 @@ func connectAWS(ctx context.Context, cluster *rest.Config, config Config, d Depe
 	options.ClusterCABundle = cmp.Or(options.ClusterCABundle, caBundleOf(cluster))
 	return aws.New(ctx, aws.Dependencies{
 		AWS: clients, Client: d.Client, Reader: d.Reader, Clock: d.Clock, Recorder: d.Recorder, Log: d.Log.With("logger", "aws"),
+		Overlay: overlayFrom(d.Client, config.Policy.Features),
 		KubernetesVersion: func() (string, error) {
 			version, err := versions.ServerVersion()
 			if err != nil {
@@ -78,6 +85,19 @@ func awsCloud(ctx context.Context, mgr manager.Manager, config Config, d Depende
 		return nil, fmt.Errorf("starting the AWS provider: %w", err)
 	}
 	return provider, watcher.SetupWithManager(ctx, mgr)
+}
+
+func overlayFrom(cached client.Reader, features ingest.Features) cloud.Overlay {
+	if !features.Overlays {
+		return nil
+	}
+	return func(ctx context.Context, claim *karpv1.NodeClaim, types []*model.InstanceType) ([]*model.InstanceType, error) {
+		var list karpv1alpha1.NodeOverlayList
+		if err := cached.List(ctx, &list); err != nil {
+			return nil, fmt.Errorf("listing NodeOverlays: %w", err)
+		}
+		return overlay.Accepted(list.Items).Apply(types, claim.Labels), nil
+	}
 }
 
 // caBundleOf returns the authority that the controller itself trusts, or "".

@@ -6,6 +6,7 @@ import (
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud/aws"
 	"tenon.sh/tenon/internal/controller/deviceplugin"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/taint"
@@ -48,6 +49,7 @@ type Policy struct {
 	ReservationTimeout time.Duration
 	Brakes             lifecycle.Brakes
 	Gates              Gates
+	Features           ingest.Features
 	DevicePlugin       deviceplugin.Options
 }
 

@@ -21,6 +21,7 @@ import (
 	"tenon.sh/tenon/internal/controller/repair"
 	"tenon.sh/tenon/internal/controller/reservation"
 	"tenon.sh/tenon/internal/controller/starvation"
+	"tenon.sh/tenon/internal/controller/status"
 	"tenon.sh/tenon/internal/controller/termination"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/metrics"
@@ -57,6 +58,7 @@ type Controllers struct {
 	Supply       *supply.Reconciler
 	Starvation   *starvation.Reconciler
 	Repair       *repair.Reconciler
+	Status       *status.Reconciler
 }
 
 // NewControllers wires the reconcilers together. Nothing runs yet.
@@ -66,7 +68,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 	cloudFor := func(controller string) cloud.Provider { return d.Metrics.Provider(provider, d.CloudName, controller) }
 	provisioner := &provision.Reconciler{
 		Client: d.Client, Reader: d.Reader, Provider: cloudFor("provisioner"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("provisioner"),
-		Cluster:    state.New(policy.Taints, d.Clock),
+		Cluster:    state.New(policy.Taints, policy.Features, d.Clock),
 		Reserve:    policy.Reservations,
 		Batch:      &provision.Batch{Idle: policy.BatchIdle, Max: policy.BatchMax, Urgent: provider.Notice},
 		Options:    policy.Plan,
@@ -82,7 +84,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		},
 		NodeClaim: &nodeclaim.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: cloudFor("nodeclaim"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodeclaim"),
-			Timeouts: policy.Timeouts, Taints: policy.Taints, RequireUnregisteredTaint: policy.RequireUnregisteredTaint,
+			Timeouts: policy.Timeouts, Taints: policy.Taints, RequireUnregisteredTaint: policy.RequireUnregisteredTaint, Devices: policy.Features.Devices,
 		},
 		NodePool: &nodepool.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: cloudFor("nodepool"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("nodepool"),
@@ -90,7 +92,10 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		Disruption: &disruption.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: cloudFor("disruption"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("disruption"),
 			NeededClaims: provisioner.NeededClaims, Provisioner: provisioner, Metrics: d.Metrics,
-			Policy: disruption.Policy{Brakes: policy.Brakes, Plan: policy.Plan, SpotToSpot: policy.Gates.SpotToSpotConsolidation, Reservations: policy.Reservations},
+			Policy: disruption.Policy{
+				Brakes: policy.Brakes, Plan: policy.Plan, SpotToSpot: policy.Gates.SpotToSpotConsolidation, Reservations: policy.Reservations,
+				StaticPools: policy.Features.StaticPools, Buffers: policy.Features.Buffers,
+			},
 		},
 		Termination: &termination.Reconciler{
 			Client: d.Client, Reader: d.Reader, Provider: cloudFor("termination"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("termination"),
@@ -107,6 +112,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 		Repair: &repair.Reconciler{
 			Client: d.Client, Provider: cloudFor("repair"), Clock: d.Clock, Recorder: d.Recorder, Log: logger("repair"), Enabled: policy.Gates.NodeRepair,
 		},
+		Status:     &status.Reconciler{Client: d.Client, View: provisioner.View, Features: policy.Features, Options: policy.Plan, Clock: d.Clock},
 		Starvation: &starvation.Reconciler{Client: d.Client, Provider: cloudFor("starvation"), Clock: d.Clock, Recorder: d.Recorder},
 	}
 }
@@ -114,7 +120,7 @@ func NewControllers(d Dependencies, policy Policy) *Controllers {
 func (c *Controllers) setup(ctx context.Context, mgr manager.Manager) error {
 	for _, controller := range []interface {
 		SetupWithManager(context.Context, manager.Manager) error
-	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin, c.Supply, c.Starvation, c.Repair} {
+	}{c.Provision, c.Reservation, c.NodeClaim, c.NodePool, c.Disruption, c.Termination, c.Garbage, c.DevicePlugin, c.Supply, c.Starvation, c.Repair, c.Status} {
 		if err := controller.SetupWithManager(ctx, mgr); err != nil {
 			return fmt.Errorf("starting %T: %w", controller, err)
 		}

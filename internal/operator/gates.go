@@ -10,13 +10,13 @@ import (
 type Gates struct {
 	SpotToSpotConsolidation, NodeRepair bool
 	// NoReservedCapacity is the gate ReservedCapacity, turned off.
-	NoReservedCapacity bool
-	// Unsupported names those of Karpenter's gates that are on, and that Tenon lacks.
-	Unsupported []string
+	NoReservedCapacity                          bool
+	NodeOverlay, StaticCapacity, CapacityBuffer bool
 }
 
 func (g *Gates) String() string {
-	return fmt.Sprintf("NodeRepair=%t,ReservedCapacity=%t,SpotToSpotConsolidation=%t", g.NodeRepair, !g.NoReservedCapacity, g.SpotToSpotConsolidation)
+	return fmt.Sprintf("CapacityBuffer=%t,NodeOverlay=%t,NodeRepair=%t,ReservedCapacity=%t,SpotToSpotConsolidation=%t,StaticCapacity=%t",
+		g.CapacityBuffer, g.NodeOverlay, g.NodeRepair, !g.NoReservedCapacity, g.SpotToSpotConsolidation, g.StaticCapacity)
 }
 
 // Type implements pflag.Value.
@@ -37,10 +37,12 @@ func (g *Gates) Set(text string) error {
 			g.NodeRepair = on
 		case "ReservedCapacity":
 			g.NoReservedCapacity = !on
-		case "NodeOverlay", "StaticCapacity", "CapacityBuffer":
-			if on {
-				g.Unsupported = append(g.Unsupported, strings.TrimSpace(name))
-			}
+		case "NodeOverlay":
+			g.NodeOverlay = on
+		case "StaticCapacity":
+			g.StaticCapacity = on
+		case "CapacityBuffer":
+			g.CapacityBuffer = on
 		}
 	}
 	return nil

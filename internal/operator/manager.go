@@ -5,10 +5,9 @@ import (
 	"log/slog"
 
 	"github.com/go-logr/logr"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,6 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud/sim"
-	"tenon.sh/tenon/internal/ingest"
 )
 
 // newManager returns a manager for one term as leader. The servers and the lease outlive it.
@@ -30,13 +28,8 @@ func newManager(cluster *rest.Config, log *slog.Logger) (manager.Manager, error)
 		Scheme: api.NewScheme(),
 		Logger: logr.FromSlogHandler(log.Handler()),
 		Cache: cache.Options{
-			DefaultTransform: cache.TransformStripManagedFields(),
-			ByObject: map[client.Object]cache.ByObject{
-				&corev1.Pod{}:         {Transform: stripPod},
-				&appsv1.Deployment{}:  {Transform: stripWorkload},
-				&appsv1.StatefulSet{}: {Transform: stripWorkload},
-				&corev1.ConfigMap{}:   {Namespaces: map[string]cache.Config{sim.Namespace: {}}},
-			},
+			DefaultTransform: newTransform(),
+			ByObject:         map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{sim.Namespace: {}}}},
 		},
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		// Each term makes controllers of the same names.
@@ -58,37 +51,25 @@ func checkCRDs(cluster *rest.Config, settings Config) error {
 	if err != nil {
 		return err
 	}
-	kinds := []schema.GroupKind{{Group: karpv1.Group, Kind: karpv1.KindNodePool}, {Group: karpv1.Group, Kind: karpv1.KindNodeClaim}}
+	needed, scheme := []client.Object{&karpv1.NodePool{}, &karpv1.NodeClaim{}}, api.NewScheme()
 	if settings.AWS != nil {
-		kinds = append(kinds, schema.GroupKind{Group: awsv1.Group, Kind: awsv1.KindEC2NodeClass})
+		needed = append(needed, &awsv1.EC2NodeClass{})
 	}
-	for _, kind := range kinds {
-		_, err := mapper.RESTMapping(kind, "v1")
+	for _, object := range append(needed, settings.Policy.Features.Kinds()...) {
+		kind, err := apiutil.GVKForObject(object, scheme)
+		if err == nil {
+			_, err = mapper.RESTMapping(kind.GroupKind(), kind.Version)
+		}
+		advice := "apply the CRDs in api/crds, or keep Karpenter's"
+		if kind.Group == resourcev1.GroupName {
+			advice = "--ignore-dra-requests=false needs Kubernetes 1.34 or later"
+		}
 		if meta.IsNoMatchError(err) {
-			return fmt.Errorf("the cluster at %s has no %s/v1 %s: apply the CRDs in api/crds, or keep Karpenter's", cluster.Host, kind.Group, kind.Kind)
+			return fmt.Errorf("the cluster at %s has no %s %s: %s", cluster.Host, kind.GroupVersion(), kind.Kind, advice)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot reach the cluster at %s; check --kubeconfig and --context: %w", cluster.Host, err)
 		}
 	}
 	return nil
-}
-
-func stripPod(object any) (any, error) {
-	if pod, ok := object.(*corev1.Pod); ok {
-		ingest.StripPod(pod)
-	}
-	return object, nil
-}
-
-// stripWorkload keeps only what says whether a workload surges or rolls out.
-func stripWorkload(object any) (any, error) {
-	switch o := object.(type) {
-	case *appsv1.Deployment:
-		o.ManagedFields, o.Spec.Template = nil, corev1.PodTemplateSpec{}
-		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
-	case *appsv1.StatefulSet:
-		o.ManagedFields, o.Annotations, o.Spec.Template = nil, nil, corev1.PodTemplateSpec{}
-	}
-	return object, nil
 }

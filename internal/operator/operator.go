@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -111,8 +112,13 @@ func act(ctx context.Context, cluster *rest.Config, config Config, d Dependencie
 	if err := d.Metrics.Follow(ctx, mgr.GetCache(), &metrics.Source{Cache: d.Client, Snapshot: controllers.Provision.Snapshot, Clock: d.Clock, Recorder: d.Recorder}); err != nil {
 		return err
 	}
-	// The manager starts this once its caches are filled.
-	if err := mgr.Add(manager.RunnableFunc(func(context.Context) error { ready(); return nil })); err != nil {
+	// A kind that Tenon may not read keeps it from planning, and must show in its readiness.
+	if err := mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		if toolscache.WaitForCacheSync(ctx.Done(), controllers.Provision.HasSynced) {
+			ready()
+		}
+		return nil
+	})); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)

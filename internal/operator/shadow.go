@@ -21,7 +21,7 @@ import (
 func Shadow(ctx context.Context, cluster *rest.Config, config Config, log *slog.Logger) error {
 	routeLogs(log)
 	watcher := &shadow.Watcher{
-		Catalog: config.Sim.Catalog, Clock: clock.RealClock{}, Log: log.With("logger", "shadow"),
+		Catalog: config.Sim.Catalog, Features: config.Policy.Features, Clock: clock.RealClock{}, Log: log.With("logger", "shadow"),
 		Options: offline.Options{Plan: config.Policy.Plan, SpotToSpot: config.Policy.Gates.SpotToSpotConsolidation},
 	}
 	group, ctx := errgroup.WithContext(ctx)

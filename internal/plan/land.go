@@ -19,10 +19,11 @@ type Landing struct {
 // Land checks the move of a lead claim, which has so many members. It is not Ready until the snapshot has them all.
 func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 	var pods []*model.Pod
+	resolver := snapshot.Resolver()
 	for _, node := range snapshot.Nodes {
 		if node.Move == lead {
 			if members--; !node.Draining {
-				pods = append(pods, node.Workloads()...)
+				pods = append(pods, toMove(snapshot, resolver, node)...)
 			}
 		}
 	}
@@ -32,9 +33,8 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 	// Pods of one shape stand in for each other: if a pending one takes a place, as many run as before.
 	unplaced, own := map[string]int{}, map[string]*model.Pod{}
 	for _, pod := range pods {
-		shape := snapshot.Storage.Resolve(pod).Shape.ID
-		own[shape] = pod
-		unplaced[shape]++
+		own[pod.Shape.ID] = pod
+		unplaced[pod.Shape.ID]++
 	}
 	landing := Landing{Ready: true}
 	for _, assignment := range Waiting(snapshot.WithPending(pods)) {
@@ -48,7 +48,7 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 		}
 	}
 	for _, pod := range pods {
-		if unplaced[snapshot.Storage.Resolve(pod).Shape.ID] > 0 {
+		if unplaced[pod.Shape.ID] > 0 {
 			return Landing{Objection: "there is no longer room for pod " + pod.Key()}
 		}
 	}

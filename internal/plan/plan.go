@@ -4,6 +4,10 @@
 package plan
 
 import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
 )
@@ -36,7 +40,9 @@ type NewNode struct {
 	Ceiling model.Resources
 	// MinValuesRelaxed means that the order spans fewer values than its pool asks for.
 	MinValuesRelaxed bool
-	Pods             []*model.Pod
+	// Static means that the node is a replica of its pool, and is launched with or without pods.
+	Static bool
+	Pods   []*model.Pod
 }
 
 // Assignment is the pending pods that one node has room for.
@@ -81,4 +87,16 @@ func (a Assignment) Record() model.PlannedPods {
 		}
 	}
 	return planned
+}
+
+// Launched returns the node as it would be once its pods run.
+func (n *NewNode) Launched(name string) *model.Node {
+	labels := map[string]string{}
+	for _, more := range []map[string]string{n.Order.Labels, n.Pool.Labels, n.Type.Labels, n.Offering.Labels, {corev1.LabelHostname: name}} {
+		maps.Copy(labels, more)
+	}
+	return &model.Node{
+		Name: name, Claim: name, Pool: n.Pool.Name, Stage: model.Initialized, Labels: labels, Taints: n.Pool.Taints, Pods: n.Pods,
+		Capacity: n.Type.Capacity, Allocatable: n.Type.Allocatable, Price: n.Offering.Price, Reservation: labels[model.LabelReservation],
+	}
 }

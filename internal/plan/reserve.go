@@ -15,11 +15,11 @@ const maxPasses = 8
 // NeedsReservations reports whether kube-scheduler, left to itself, could place
 // the pending pods in a way that strands some of them or a DaemonSet's pod.
 func (p *Plan) NeedsReservations(snapshot *model.Snapshot) bool {
-	if len(p.NewNodes) == 0 || len(p.NewNodes) == 1 && len(p.NewNodes[0].Pods) == len(snapshot.Pending) {
+	if len(snapshot.Pending) == 0 || len(p.NewNodes) == 0 || len(p.NewNodes) == 1 && len(p.NewNodes[0].Pods) == len(snapshot.Pending) {
 		return false
 	}
 	shape := snapshot.Pending[0].Shape
-	if dependsOnPlace(snapshot.Pending[0]) || slices.ContainsFunc(snapshot.Pending, func(pod *model.Pod) bool { return pod.Shape.ID != shape.ID }) {
+	if dependsOnPlace(snapshot.Resolver().Resolve(snapshot.Pending[0])) || slices.ContainsFunc(snapshot.Pending, func(pod *model.Pod) bool { return pod.Shape.ID != shape.ID }) {
 		return true
 	}
 	// Like pods can stand in for each other, but one too many on a node takes a DaemonSet's room.

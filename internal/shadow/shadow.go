@@ -13,6 +13,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/live"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/metrics"
@@ -25,11 +26,12 @@ type Watcher struct {
 	Cluster *live.Cluster
 	Catalog *catalog.Catalog
 	// Cloud, if set, answers in the catalog's place.
-	Cloud   func(context.Context, karpv1.NodeClassReference) ([]*model.InstanceType, error)
-	Options offline.Options
-	Clock   clock.PassiveClock
-	Log     *slog.Logger
-	Metrics metrics.Shadow
+	Cloud    func(context.Context, karpv1.NodeClassReference) ([]*model.InstanceType, error)
+	Options  offline.Options
+	Features ingest.Features
+	Clock    clock.PassiveClock
+	Log      *slog.Logger
+	Metrics  metrics.Shadow
 
 	// said has the lines of the last look, so that each is logged once for as long as it holds.
 	said map[string]bool
@@ -83,7 +85,7 @@ func (w *Watcher) plan(ctx context.Context) (*offline.Outlook, []string, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	input, err := manifest.Sources{Live: objects}.Read(manifest.DefaultLimits())
+	input, err := manifest.Sources{Live: objects, Features: w.Features}.Read(manifest.DefaultLimits())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -42,6 +42,8 @@ type Class struct {
 	Kubelet      kubelet        `json:"kubelet,omitzero"`
 	GPU          gpu            `json:"gpu,omitzero"`
 	Bottlerocket bool           `json:"bottlerocket,omitempty"`
+	// Unusable means that the user data is not valid. The error is left out, since it quotes the text.
+	Unusable bool `json:"unusable,omitempty"`
 }
 
 // These two pin the stored names of bootstrap's types.
@@ -66,7 +68,7 @@ type (
 func Describe(class *awsv1.EC2NodeClass) (Class, error) {
 	digest := sha256.Sum256([]byte(classhash.Text(class)))
 	node, err := bootstrap.Preview(class)
-	return Class{hex.EncodeToString(digest[:8]), node.Taints, kubelet(node.Kubelet), gpu(node.GPU), node.Bottlerocket}, err
+	return Class{hex.EncodeToString(digest[:8]), node.Taints, kubelet(node.Kubelet), gpu(node.GPU), node.Bottlerocket, err != nil}, err
 }
 
 // Node is what the class's machines make of their user data, labels aside.

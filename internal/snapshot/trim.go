@@ -8,7 +8,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,7 +25,7 @@ func Trim(object client.Object) {
 	object.SetAnnotations(keptAnnotations(object.GetAnnotations()))
 	switch o := object.(type) {
 	case *corev1.Pod:
-		o.Spec, o.Status = trimSpec(&o.Spec), trimStatus(&o.Status)
+		o.Spec, o.Status = trimSpec(&o.Spec), trimStatus(&o.Status, &o.Spec)
 	case *appsv1.Deployment:
 		trimTemplate(&o.Spec.Template)
 	case *appsv1.ReplicaSet:
@@ -36,6 +38,20 @@ func Trim(object client.Object) {
 		trimTemplate(&o.Spec.Template)
 		for i := range o.Spec.VolumeClaimTemplates {
 			Trim(&o.Spec.VolumeClaimTemplates[i])
+		}
+	case *corev1.PodTemplate:
+		trimTemplate(&o.Template)
+	case *corev1.Service:
+		o.Spec, o.Status = corev1.ServiceSpec{Selector: o.Spec.Selector}, corev1.ServiceStatus{}
+	case *corev1.ReplicationController:
+		o.Spec.Template = nil
+	case *resourcev1.DeviceClass:
+		o.Spec.Config = nil
+	case *resourcev1.ResourceClaimTemplate:
+		o.Spec.ObjectMeta, o.Spec.Spec.Devices.Config = metav1.ObjectMeta{}, nil
+	case *resourcev1.ResourceClaim:
+		if o.Spec.Devices.Config, o.Status.Devices = nil, nil; o.Status.Allocation != nil {
+			o.Status.Allocation.Devices.Config = nil
 		}
 	case *corev1.Node:
 		o.Status = corev1.NodeStatus{Capacity: o.Status.Capacity, Allocatable: o.Status.Allocatable, Conditions: o.Status.Conditions}
@@ -52,9 +68,12 @@ func Trim(object client.Object) {
 func keptAnnotations(annotations map[string]string) map[string]string {
 	prefixes := []string{"karpenter.sh/", "karpenter.k8s.aws/", "tenon.sh/", "pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/", "storageclass.kubernetes.io/"}
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == model.AnnotationLaunchAttempt || !slices.Contains([]string{corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey, "vpaUpdates"}, key) &&
+		return key == model.AnnotationLaunchAttempt || !slices.Contains([]string{corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey, resourcev1.PodResourceClaimAnnotation, "vpaUpdates"}, key) &&
 			!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
+	if len(annotations) == 0 {
+		return nil
+	}
 	return annotations
 }
 
@@ -98,10 +117,14 @@ func trimVolumes(volumes []corev1.Volume) (trimmed []corev1.Volume) {
 	return trimmed
 }
 
-func trimStatus(s *corev1.PodStatus) corev1.PodStatus {
+func trimStatus(s *corev1.PodStatus, spec *corev1.PodSpec) corev1.PodStatus {
 	trimmed := corev1.PodStatus{
-		Phase: s.Phase, StartTime: s.StartTime, NominatedNodeName: s.NominatedNodeName, Resources: s.Resources, AllocatedResources: s.AllocatedResources,
-		InitContainerStatuses: trimStatuses(s.InitContainerStatuses), ContainerStatuses: trimStatuses(s.ContainerStatuses),
+		Phase: s.Phase, StartTime: s.StartTime, NominatedNodeName: s.NominatedNodeName,
+	}
+	if resizing(s.InitContainerStatuses, spec.InitContainers) || resizing(s.ContainerStatuses, spec.Containers) || spec.Resources != nil ||
+		slices.ContainsFunc(s.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodResizePending }) {
+		trimmed.Resources, trimmed.AllocatedResources = s.Resources, s.AllocatedResources
+		trimmed.InitContainerStatuses, trimmed.ContainerStatuses = trimStatuses(s.InitContainerStatuses), trimStatuses(s.ContainerStatuses)
 	}
 	for _, c := range s.Conditions {
 		if c.Type == corev1.PodScheduled || c.Type == corev1.PodReady || c.Type == corev1.PodResizePending {
@@ -109,6 +132,17 @@ func trimStatus(s *corev1.PodStatus) corev1.PodStatus {
 		}
 	}
 	return trimmed
+}
+
+// resizing reports whether some container holds other resources than it asks for.
+func resizing(statuses []corev1.ContainerStatus, containers []corev1.Container) bool {
+	return slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
+		i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == s.Name })
+		differs := func(held corev1.ResourceList) bool {
+			return len(held) > 0 && (i < 0 || !maps.EqualFunc(held, containers[i].Resources.Requests, resource.Quantity.Equal))
+		}
+		return differs(s.AllocatedResources) || s.Resources != nil && differs(s.Resources.Requests)
+	})
 }
 
 // trimStatuses keeps what a resized container holds.

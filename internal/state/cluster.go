@@ -8,6 +8,7 @@ package state
 
 import (
 	"errors"
+	"maps"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,13 +29,13 @@ import (
 // ErrNotSynced means that the watches have yet to deliver their first lists.
 var ErrNotSynced = errors.New("the cluster's state is still being read")
 
-// Kinds returns one empty object of each kind that a Cluster must be told about.
-func Kinds() []client.Object {
-	return []client.Object{
+// Kinds returns one empty object of each kind that the Cluster must be told about.
+func (c *Cluster) Kinds() []client.Object {
+	return append([]client.Object{
 		&corev1.Pod{}, &corev1.Node{}, &corev1.Namespace{}, &appsv1.DaemonSet{},
 		&policyv1.PodDisruptionBudget{}, &karpv1.NodePool{}, &karpv1.NodeClaim{},
 		&corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}, &storagev1.StorageClass{}, &storagev1.CSINode{},
-	}
+	}, c.extras.Kinds()...)
 }
 
 // Change is what an event means for provisioning.
@@ -53,8 +54,9 @@ const (
 // Cluster is the live state. It is safe for concurrent use, and never changes
 // the objects that it is given.
 type Cluster struct {
-	taints taint.Policy
-	clock  clock.PassiveClock
+	taints  taint.Policy
+	clock   clock.PassiveClock
+	devices deviceTable
 
 	mu         sync.Mutex
 	pods       podTable
@@ -65,6 +67,7 @@ type Cluster struct {
 	budgets    objects[*policyv1.PodDisruptionBudget]
 	namespaces objects[*corev1.Namespace]
 	storage    storageTable
+	extras     extraTable
 	assumed    map[string]*Assumption
 	records    map[recordKey]*model.Node
 }
@@ -85,10 +88,10 @@ func (o objects[T]) put(object T, gone bool) (previous T, known bool) {
 }
 
 // New returns an empty cluster.
-func New(taints taint.Policy, clock clock.PassiveClock) *Cluster {
+func New(taints taint.Policy, features ingest.Features, clock clock.PassiveClock) *Cluster {
 	return &Cluster{
 		taints: taints, clock: clock,
-		pods: newPodTable(), storage: newStorageTable(),
+		pods: newPodTable(), storage: newStorageTable(), extras: extraTable{Features: features, objects: ingest.Extras{}},
 		nodes: objects[*corev1.Node]{}, claims: objects[*karpv1.NodeClaim]{}, pools: objects[*karpv1.NodePool]{},
 		daemonSets: objects[*appsv1.DaemonSet]{}, budgets: objects[*policyv1.PodDisruptionBudget]{},
 		namespaces: objects[*corev1.Namespace]{}, assumed: map[string]*Assumption{},
@@ -107,17 +110,25 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 	supplyChanged := gone
 	switch o := object.(type) {
 	case *corev1.Pod:
-		return c.pods.put(o, gone || ingest.Finished(o))
+		before := c.pods.changes
+		if change := c.pods.put(o, gone || ingest.Finished(o)); change != Unchanged {
+			return change
+		}
+		// A pod that binds in a buffer's room is never seen to wait.
+		supplyChanged = c.extras.keepsRoom() && c.pods.changes != before
 	case *corev1.Node:
 		was, known := c.nodes.put(o, gone)
 		supplyChanged = gone || known && standingOf(was) != standingOf(o)
+		if c.extras.Devices && (gone || !known || !maps.Equal(was.Labels, o.Labels)) {
+			c.extras.deviceChanges++
+		}
 	case *karpv1.NodeClaim:
 		delete(c.assumed, o.Name)
 		was, known := c.claims.put(o, gone)
 		supplyChanged = gone || known && (was.DeletionTimestamp == nil && o.DeletionTimestamp != nil || stuck(was) != stuck(o))
 	case *karpv1.NodePool:
 		was, known := c.pools.put(o, gone)
-		supplyChanged = gone || !known || was.Generation != o.Generation || usable(was) != usable(o) ||
+		supplyChanged = gone || !known || was.Generation != o.Generation || c.usable(was) != c.usable(o) ||
 			!model.BackoffOf(was).Until.Equal(model.BackoffOf(o).Until)
 	case *appsv1.DaemonSet:
 		c.daemonSets.put(o, gone)
@@ -125,8 +136,10 @@ func (c *Cluster) apply(object client.Object, gone bool) Change {
 		c.budgets.put(o, gone)
 	case *corev1.Namespace:
 		c.namespaces.put(o, gone)
-	default:
+	case *corev1.PersistentVolumeClaim, *corev1.PersistentVolume, *storagev1.StorageClass, *storagev1.CSINode:
 		c.storage.put(o, gone)
+	default:
+		supplyChanged = c.extras.put(o, gone)
 	}
 	if supplyChanged {
 		return SupplyChanged

@@ -9,8 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/overlay"
 )
 
 // Catalogs holds what each node class can launch. A pool whose class is missing from it is left out.
@@ -21,7 +23,11 @@ type View struct {
 	*model.Snapshot
 	NodePools map[string]*karpv1.NodePool
 	// Paused are the pools that are left out because they are backing off.
-	Paused []PausedPool
+	Paused  []PausedPool
+	Buffers []ingest.Buffer
+	// Overlays are all that there are, and Rejected says why some have no effect.
+	Overlays []*karpv1alpha1.NodeOverlay
+	Rejected map[string]overlay.Rejection
 }
 
 // PausedPool is a pool that launches nothing for now.
@@ -41,8 +47,8 @@ type recordKey struct {
 	inGrace bool
 }
 
-func usable(pool *karpv1.NodePool) bool {
-	return ingest.Launches(pool) && meta.IsStatusConditionTrue(pool.Status.Conditions, karpv1.ConditionReady)
+func (c *Cluster) usable(pool *karpv1.NodePool) bool {
+	return c.extras.Launches(pool) && meta.IsStatusConditionTrue(pool.Status.Conditions, karpv1.ConditionReady)
 }
 
 // Classes lists the node classes that a snapshot needs catalogs for.
@@ -51,7 +57,7 @@ func (c *Cluster) Classes() []karpv1.NodeClassReference {
 	defer c.mu.Unlock()
 	classes := map[karpv1.NodeClassReference]bool{}
 	for _, pool := range c.pools {
-		if usable(pool) {
+		if c.usable(pool) {
 			classes[pool.Spec.Template.Spec.NodeClassRef] = true
 		}
 	}
@@ -67,22 +73,18 @@ func (c *Cluster) Classes() []karpv1.NodeClassReference {
 
 // Snapshot returns the cluster as it is now. Later events do not change it.
 func (c *Cluster) Snapshot(catalogs Catalogs) View {
+	devices := c.currentDevices()
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}, Storage: c.storage.current()}, NodePools: map[string]*karpv1.NodePool{}}
-	for _, pool := range c.pools {
-		types, ok := catalogs[pool.Spec.Template.Spec.NodeClassRef]
-		if !ok || !usable(pool) {
-			continue
-		}
-		if backoff := model.BackoffOf(pool); backoff.Pauses(c.clock.Now()) {
-			view.Paused = append(view.Paused, PausedPool{ingest.Pool(pool, types), backoff})
-		} else {
-			view.Pools = append(view.Pools, ingest.Pool(pool, types))
-			view.NodePools[pool.Name] = pool
-		}
+	// A node that initialized meanwhile must not seem to lack its devices. In a storm of changes the second look has to do.
+	if devices != nil && c.extras.deviceChanges != c.devices.changes.Load() {
+		c.mu.Unlock()
+		devices = c.currentDevices()
+		c.mu.Lock()
 	}
-	slices.SortFunc(view.Paused, func(a, b PausedPool) int { return strings.Compare(a.Name, b.Name) })
+	defer c.mu.Unlock()
+	view := View{Snapshot: &model.Snapshot{Namespaces: model.Namespaces{}, Storage: c.storage.current(), Devices: devices}, NodePools: map[string]*karpv1.NodePool{}}
+	overlays := c.addPools(&view, catalogs)
+	c.extras.addTo(&view)
 	for _, set := range c.daemonSets {
 		if set.DeletionTimestamp == nil {
 			view.DaemonSets = append(view.DaemonSets, ingest.DaemonSet(set, c.pods.daemon.Of(set)))
@@ -91,10 +93,31 @@ func (c *Cluster) Snapshot(catalogs Catalogs) View {
 	for _, namespace := range c.namespaces {
 		view.Namespaces[namespace.Name] = namespace.Labels
 	}
-	view.Nodes = c.nodeRecords(catalogs)
+	view.Nodes = c.nodeRecords(catalogs, overlays)
 	view.Pending = append(c.pods.waiting(c.clock.Now()), ingest.Displaced(view.Nodes, slices.Collect(maps.Values(c.budgets)))...)
 	view.Moving = ingest.Moving(view.Nodes)
 	return view
+}
+
+func (c *Cluster) addPools(view *View, catalogs Catalogs) (overlays overlay.Set) {
+	var all []*model.Pool
+	for _, stored := range slices.SortedFunc(maps.Values(c.pools), func(a, b *karpv1.NodePool) int { return strings.Compare(a.Name, b.Name) }) {
+		types, ok := catalogs[stored.Spec.Template.Spec.NodeClassRef]
+		if !ok || !c.usable(stored) {
+			continue
+		}
+		pool := ingest.Pool(stored, types)
+		all = append(all, pool)
+		if backoff := model.BackoffOf(stored); backoff.Pauses(c.clock.Now()) {
+			view.Paused = append(view.Paused, PausedPool{pool, backoff})
+		} else {
+			ingest.AddPool(view.Snapshot, stored, pool)
+			view.NodePools[pool.Name] = stored
+		}
+	}
+	view.Overlays = ingest.All[*karpv1alpha1.NodeOverlay](c.extras.objects)
+	overlays, view.Rejected = ingest.ApplyOverlays(c.extras.objects, all)
+	return overlays
 }
 
 func (c *Cluster) allClaims() []*karpv1.NodeClaim {
@@ -105,7 +128,7 @@ func (c *Cluster) allClaims() []*karpv1.NodeClaim {
 	return claims
 }
 
-func (c *Cluster) nodeRecords(catalogs Catalogs) []*model.Node {
+func (c *Cluster) nodeRecords(catalogs Catalogs, overlays overlay.Set) []*model.Node {
 	machines := ingest.Pair(slices.Collect(maps.Values(c.nodes)), c.allClaims())
 	nodes := make([]*model.Node, len(machines))
 	records := make(map[recordKey]*model.Node, len(machines))
@@ -122,6 +145,9 @@ func (c *Cluster) nodeRecords(catalogs Catalogs) []*model.Node {
 		if nodes[i] = c.records[key]; nodes[i] == nil {
 			if machine.Node != nil {
 				machine.Pods = c.pods.on(machine.Node.Name)
+			}
+			if key.typed {
+				machine.Types = overlays.Apply(machine.Types, machine.Claim.Labels)
 			}
 			nodes[i] = ingest.Node(machine)
 		}

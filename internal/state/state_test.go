@@ -8,19 +8,24 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	autoscalingv1beta1 "tenon.sh/tenon/api/autoscaling/v1beta1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/state"
 	"tenon.sh/tenon/internal/taint"
 )
 
 func newCluster() *state.Cluster {
-	return state.New(taint.Policy{}, clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)))
+	return state.New(taint.Policy{}, ingest.AllFeatures(), clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)))
 }
 
 func pendingPod(name string) *corev1.Pod {
@@ -32,10 +37,12 @@ func pendingPod(name string) *corev1.Pod {
 
 func randomObject(r *rand.Rand) client.Object {
 	n := r.IntN(4)
-	switch r.IntN(4) {
+	switch r.IntN(6) {
+	case 4, 5:
+		return randomExtra(r, n)
 	case 0:
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", n)}, Spec: corev1.NodeSpec{ProviderID: fmt.Sprint("id-", n)}}
-		if r.IntN(3) == 0 {
+		if node.Labels = map[string]string{corev1.LabelInstanceTypeStable: fmt.Sprint("type-", r.IntN(2))}; r.IntN(3) == 0 {
 			node.Spec.Taints = taint.MarkLeaving(nil)
 		}
 		return node
@@ -62,9 +69,41 @@ func randomObject(r *rand.Rand) client.Object {
 	}
 }
 
+// randomExtra returns an object of the optional features. As on a server, its generation follows its spec.
+func randomExtra(r *rand.Rand, n int) client.Object {
+	size := 1 + r.Int32N(3)
+	named := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: "default", Name: name, Generation: int64(size)}
+	}
+	switch r.IntN(7) {
+	case 0:
+		return &autoscalingv1beta1.CapacityBuffer{ObjectMeta: named("buffer"), Spec: autoscalingv1beta1.CapacityBufferSpec{
+			ScalableRef: &autoscalingv1beta1.ScalableReference{Kind: "ReplicaSet", Name: "set"}, Percentage: new(100 * size),
+		}}
+	case 1:
+		return &appsv1.ReplicaSet{ObjectMeta: named("set"), Spec: appsv1.ReplicaSetSpec{Replicas: &size}}
+	case 2:
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "service"}, Spec: corev1.ServiceSpec{Selector: map[string]string{"app": fmt.Sprint(size)}}}
+	case 3:
+		return &resourcev1.DeviceClass{ObjectMeta: metav1.ObjectMeta{Name: "class"}}
+	case 4:
+		template := &resourcev1.ResourceClaimTemplate{ObjectMeta: named("template")}
+		template.Spec.Spec.Devices.Requests = []resourcev1.DeviceRequest{{Name: "r", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: "class", Count: int64(size)}}}
+		return template
+	default:
+		node := fmt.Sprint("node-", n)
+		return &resourcev1.ResourceSlice{ObjectMeta: named("slice-" + node), Spec: resourcev1.ResourceSliceSpec{
+			Driver: "example.com", NodeName: &node, Pool: resourcev1.ResourcePool{Name: node, ResourceSliceCount: 1},
+			Devices: []resourcev1.Device{{Name: "a"}, {Name: "b"}, {Name: "c"}}[:size],
+		}}
+	}
+}
+
 func TestIncrementalStateEqualsRebuiltState(t *testing.T) {
 	unordered := cmp.Options{
 		cmpopts.EquateEmpty(),
+		cmpopts.IgnoreUnexported(model.Node{}, model.Pod{}),
+		cmp.Comparer(func(a, b resource.Quantity) bool { return a.Equal(b) }),
 		cmpopts.SortSlices(func(a, b *model.Pod) bool { return a.Name < b.Name }),
 		cmpopts.SortSlices(func(a, b *model.Node) bool { return a.ID() < b.ID() }),
 	}
@@ -125,7 +164,7 @@ func TestAnAssumedClaimCountsOnce(t *testing.T) {
 
 func TestAPodThatIsHeldUpInTheSchedulersQueueIsPlannedFor(t *testing.T) {
 	clock := clocktesting.NewFakePassiveClock(time.Unix(1e9, 0))
-	cluster := state.New(taint.Policy{}, clock)
+	cluster := state.New(taint.Policy{}, ingest.Features{}, clock)
 	for _, scheduler := range []string{corev1.DefaultSchedulerName, "another"} {
 		cluster.Observe(&corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: scheduler, CreationTimestamp: metav1.NewTime(clock.Now())},

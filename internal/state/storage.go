@@ -38,8 +38,6 @@ func (t *storageTable) put(object client.Object, gone bool) {
 		t.classes.put(o, gone)
 	case *storagev1.CSINode:
 		t.csiNodes.put(o, gone)
-	default:
-		return
 	}
 	t.converted = nil
 }

@@ -50,7 +50,11 @@ func (w *Window) Lines(f *Frame) []string {
 	lines = slices.Concat(lines, nodes[:1], shown, pending, make([]string, room-len(shown)), []string{footer})
 	for i, line := range lines {
 		if runes := []rune(line); len(runes) > w.Width {
+			// Half a figure would mislead.
 			lines[i] = string(runes[:w.Width])
+			if end := strings.LastIndexByte(lines[i], ' '); end > 0 && runes[w.Width] != ' ' {
+				lines[i] = lines[i][:end]
+			}
 		}
 	}
 	return lines[:min(len(lines), w.Height)]

@@ -63,10 +63,12 @@ func Take(c *offline.Cluster, options plan.Options) (*Frame, error) {
 		return cmp.Or(cmp.Compare(b.HourlyPrice, a.HourlyPrice), cmp.Compare(a.Name, b.Name))
 	})
 
-	decided := plan.Provision(snapshot, options)
+	decided := plan.Fleet(snapshot, options)
 	add := func(what string, pods ...*model.Pod) {
 		for _, pod := range pods {
-			f.Pending = append(f.Pending, Pending{pod.Key(), what})
+			if pod.Buffer == "" {
+				f.Pending = append(f.Pending, Pending{pod.Key(), what})
+			}
 		}
 	}
 	for _, refusal := range decided.Unschedulable {

@@ -31,8 +31,10 @@ func TestTheCoreImportsOnlyWhatLiesBeneathIt(t *testing.T) {
 
 func TestTheLayersAroundTheCoreImportInwards(t *testing.T) {
 	for name, allowed := range map[string][]string{
-		"ingest":    {"model", "taint"},
-		"state":     {"ingest", "model", "taint"},
+		"overlay":   {"model"},
+		"dra":       {"model"},
+		"ingest":    {"dra", "model", "overlay", "taint"},
+		"state":     {"dra", "ingest", "model", "overlay", "taint"},
 		"bootstrap": {"model", "taint"},
 		"catalog":   {"bootstrap", "model", "taint"},
 		"cloud":     {"model"},

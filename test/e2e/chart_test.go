@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -64,7 +65,10 @@ func TestTheChartGoesFromShadowToActiveAndLeavesTheCRDs(t *testing.T) {
 	c.waitForRight(user, "patch", "nodes", false)
 	c.waitForRight(user, "patch", "pods", false)
 
-	c.helm("upgrade", "scaler", chart, "--wait", "--set=clusterName=shop,featureGates.NodeRepair=true,featureGates.ReservedCapacity=false")
+	c.helm("upgrade", "scaler", chart, "--wait", "--set=clusterName=shop,featureGates.NodeRepair=true,featureGates.ReservedCapacity=false,env[0].name=MEMORY_LIMIT")
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "scaler-reservations"}}
+	c.refresh(binding)
+	c.refresh(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: metav1.ObjectMeta{Name: binding.Spec.PolicyName}})
 	c.waitForRight(user, "patch", "nodes", true)
 	c.waitForRight(user, "list", "secrets", false)
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "scaling", Name: "scaler"}}

@@ -68,6 +68,7 @@ func TestAOneReplicaServiceIsNeverDownThroughAConsolidationAndACrash(t *testing.
 func TestAReleasedPodIsGivenBackWhenItsMoveIsCalledOff(t *testing.T) {
 	c := newCluster(t)
 	app, pdb := newLoneService()
+	app.Spec.Template.Annotations["example.com/owner"] = "shop"
 	pool, old, tenon := c.oversizedNode(app)
 	first := c.pods("web")[0]
 	c.create(pdb)
@@ -82,6 +83,9 @@ func TestAReleasedPodIsGivenBackWhenItsMoveIsCalledOff(t *testing.T) {
 	c.waitForEvent("ConsolidationRejected", old.Name, "disruption is set to off")
 	c.waitForGone(successor)
 	c.waitFor(first, "its ReplicaSet", func() bool { return !isReleased(first) && lifecycle.DeploymentOf(first) == "web" })
+	if first.Annotations["example.com/owner"] != "shop" {
+		t.Errorf("the pod has lost its own annotations, and has %v", first.Annotations)
+	}
 	c.waitForNoTaints()
 	c.wantAlwaysServed()
 }

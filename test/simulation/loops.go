@@ -12,6 +12,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/controller/reservation"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/taint"
@@ -73,7 +74,7 @@ func (p *process) route(c change) {
 	if p.loops.provision.busy && p.waiting != nil {
 		p.waiting.note(p.cache)
 	}
-	if concernsReservations(c.before) || concernsReservations(c.after) {
+	if reservation.Concerns(c.before) || reservation.Concerns(c.after) {
 		p.loops.reservation.addAfter(whole, 200*time.Millisecond)
 	}
 	switch object := c.object().(type) {
@@ -154,17 +155,4 @@ func (p *process) recount(member client.Object) {
 
 func starting(node *corev1.Node) bool {
 	return node.Labels[karpv1.LabelRegistered] != "true" || node.Labels[karpv1.LabelInitialized] != "true" || taint.IsUnregistered(node.Spec.Taints)
-}
-
-func concernsReservations(object client.Object) bool {
-	switch o := object.(type) {
-	case *karpv1.NodeClaim:
-		return lifecycle.WantsReservation(o)
-	case *corev1.Node:
-		return taint.IsReserved(o.Spec.Taints)
-	case *corev1.Pod:
-		return ingest.Provisionable(o)
-	default:
-		return false
-	}
 }

@@ -15,7 +15,6 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/operator"
-	"tenon.sh/tenon/internal/state"
 )
 
 // scheme is shared, as it is slow to build and never changes.
@@ -48,7 +47,7 @@ func (s *simulation) start() {
 	p.controllers.Provision.NameSuffix = s.suffix
 	p.controllers.Provision.SyncedWhen(func() bool { return p.unlisted == 0 })
 	p.loops = newLoops(p)
-	for _, object := range state.Kinds() {
+	for _, object := range p.controllers.Provision.Cluster.Kinds() {
 		w := &watch{process: p, kind: reflect.TypeOf(object)}
 		p.watches[w.kind] = w
 		p.unlisted++

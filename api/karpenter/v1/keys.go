@@ -39,6 +39,12 @@ const (
 	AnnotationTerminationTimestamp = Group + "/nodeclaim-termination-timestamp"
 	// AnnotationMinValuesRelaxed says whether a claim has lower minValues than its pool.
 	AnnotationMinValuesRelaxed = Group + "/nodeclaim-min-values-relaxed"
+	// AnnotationPriceOverlayApplied is "true" on a claim that allows a type whose price a NodeOverlay changed.
+	AnnotationPriceOverlayApplied = Group + "/price-overlay-applied"
+	// AnnotationCapacityOverlayApplied is "true" on a claim that allows a type whose resources a NodeOverlay changed.
+	AnnotationCapacityOverlayApplied = Group + "/capacity-overlay-applied"
+	// AnnotationRequestedDRADrivers lists, with commas, the drivers whose devices a claim's node must publish to be initialized.
+	AnnotationRequestedDRADrivers = Group + "/requested-dra-drivers"
 )
 
 // TerminationFinalizer holds a claim or node until it is drained and its instance is gone.

@@ -18,6 +18,8 @@ type controller struct {
 	*sandbox.Process
 	cmd       *exec.Cmd
 	probePort string
+	// metricsPort is empty for Karpenter.
+	metricsPort string
 }
 
 func (t trial) startController(ctx context.Context, box *sandbox.Sandbox) (*controller, error) {
@@ -25,16 +27,20 @@ func (t trial) startController(ctx context.Context, box *sandbox.Sandbox) (*cont
 	if err != nil {
 		return nil, err
 	}
+	metricsPort, err := sandbox.FreePort()
+	if err != nil {
+		return nil, err
+	}
 	// Both read settings from the environment, so they get none of the user's.
 	environment := []string{"GOMAXPROCS=2"}
-	cmd := exec.Command(t.programs.tenon, append(box.ControllerArgs(), "--catalog="+t.scenario.catalogPath)...)
+	cmd := exec.Command(t.programs.tenon, append(box.ControllerArgs(), "--catalog="+t.scenario.catalogPath, "--metrics-port="+metricsPort, "--enable-profiling")...)
 	if t.contender.isKarpenter {
 		if err := installCRDs(ctx, box, t.programs.karpenterModule); err != nil {
 			return nil, err
 		}
 		// Karpenter sizes its workers by the CPU that it is told it has.
 		cmd = exec.Command(t.programs.karpenter, "--instance-types-file-path="+t.scenario.catalogPath, "--disable-leader-election", "--cpu-requests=2000")
-		environment = append(environment, "KUBECONFIG="+box.AdminKubeconfig())
+		environment, metricsPort = append(environment, "KUBECONFIG="+box.AdminKubeconfig()), ""
 	}
 	cmd.Args = append(cmd.Args, "--health-probe-port="+port, "--kube-client-qps=200", "--kube-client-burst=300")
 	cmd.Env = environment
@@ -46,7 +52,7 @@ func (t trial) startController(ctx context.Context, box *sandbox.Sandbox) (*cont
 	if err != nil {
 		return nil, err
 	}
-	return &controller{process, cmd, port}, nil
+	return &controller{process, cmd, port, metricsPort}, nil
 }
 
 // installCRDs puts Karpenter's own definitions in the place of Tenon's.

@@ -72,6 +72,15 @@ func (r *relay) leaveInTheMiddle() {
 		})
 	}
 
+	// A simulated machine boots only while Tenon runs, unlike a real one.
+	sandboxtest.Eventually(r, "every claim to have its Node", func() error {
+		var claims karpv1.NodeClaimList
+		if r.must(r.box.Client().List(r.Context(), &claims)); slices.ContainsFunc(claims.Items, func(c karpv1.NodeClaim) bool { return c.Status.NodeName == "" }) {
+			return errors.New("some have none")
+		}
+		return nil
+	})
+
 	r.handTo("karpenter")
 	r.must(patch(r.Context(), r.box.Client(), &guarded.Items[0], `{"metadata":{"annotations":null}}`))
 	r.settle()

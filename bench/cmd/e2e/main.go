@@ -23,6 +23,7 @@ type settings struct {
 	catalog, only, workloads, tenon, logs string
 	seed                                  uint64
 	lengths                               [phases]time.Duration
+	churn                                 time.Duration
 	files                                 []string
 }
 
@@ -53,6 +54,7 @@ func parseFlags(args []string) settings {
 	flags.DurationVar(&s.lengths[scaleUp], "scale-up", 5*time.Minute, "the length of the first phase")
 	flags.DurationVar(&s.lengths[scaleDown], "scale-down", 5*time.Minute, "the length of the second phase")
 	flags.DurationVar(&s.lengths[drift], "drift", 150*time.Second, "the length of the third phase")
+	flags.DurationVar(&s.churn, "churn", 0, "in place of the phases, put Tenon alone through this long a churn, in rounds of 10m")
 	_ = flags.Parse(args) // exits on error
 	s.files = flags.Args()
 	return s
@@ -61,6 +63,9 @@ func parseFlags(args []string) settings {
 func run(ctx context.Context, s settings, out io.Writer) error {
 	if min(s.lengths[scaleUp], s.lengths[scaleDown], s.lengths[drift]) <= 0 {
 		return errors.New("-scale-up, -scale-down and -drift must be above zero")
+	}
+	if s.churn > 0 {
+		s.only = "tenon"
 	}
 	contenders, err := chooseContenders(s.only)
 	if err != nil {
@@ -90,18 +95,34 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	}
 
 	for _, scenario := range scenarios {
-		writeHeader(out, scenario)
-		var results []*result
-		for _, contender := range contenders {
-			t := trial{scenario, contender, programs, filepath.Join(logs, scenario.name+"-"+contender.name+".log")}
-			r, err := t.run(ctx)
-			if err != nil {
-				return fmt.Errorf("%s on %s: %w", contender.title, scenario.name, err)
-			}
-			writeRow(out, scenario, r)
-			results = append(results, r)
+		trials := make([]trial, len(contenders))
+		for i, contender := range contenders {
+			trials[i] = trial{scenario, contender, programs, filepath.Join(logs, scenario.name+"-"+contender.name+".log")}
 		}
-		writeSeries(out, results)
+		if s.churn > 0 {
+			err = trials[0].churn(ctx, s.churn, s.seed, out)
+		} else {
+			err = compare(ctx, trials, out)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", scenario.name, err)
+		}
 	}
+	return nil
+}
+
+// compare runs the trials of one scenario in turn.
+func compare(ctx context.Context, trials []trial, out io.Writer) error {
+	writeHeader(out, trials[0].scenario)
+	var results []*result
+	for _, t := range trials {
+		r, err := t.run(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.contender.title, err)
+		}
+		writeRow(out, t.scenario, r)
+		results = append(results, r)
+	}
+	writeSeries(out, results)
 	return nil
 }

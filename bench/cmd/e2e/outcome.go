@@ -23,6 +23,8 @@ type outcome struct {
 	// allRan is zero if the first phase ended before all pods ran.
 	allRan              time.Duration
 	notRunning, drifted int
+	// restWrites are those to the API server in the last minute of the first phase.
+	restWrites string
 }
 
 // instance is paid for from its claim's launch until the claim is gone. Times count from the start of the run.

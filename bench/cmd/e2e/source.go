@@ -43,7 +43,7 @@ func loadScenarios(s settings, scratch string) ([]*scenario, error) {
 
 func generate(name string, seed uint64) (workload.List, error) {
 	var names []string
-	for _, generator := range workload.Generators() {
+	for _, generator := range append(workload.Generators(), workload.Wide()) {
 		if generator.Name == name {
 			return generator.Generate(seed), nil
 		}

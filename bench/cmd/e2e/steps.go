@@ -31,8 +31,12 @@ func (s *scenario) scaleDown(ctx context.Context, c client.Client) error {
 }
 
 func (s *scenario) driftPools(ctx context.Context, c client.Client) error {
+	return s.revise(ctx, c, "2")
+}
+
+func (s *scenario) revise(ctx context.Context, c client.Client, revision string) error {
 	for _, pool := range s.pools {
-		if err := patch(ctx, c, pool, fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:"2"}}}}}`, driftAnnotation)); err != nil {
+		if err := patch(ctx, c, pool, fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, driftAnnotation, revision)); err != nil {
 			return err
 		}
 	}

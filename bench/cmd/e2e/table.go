@@ -16,7 +16,7 @@ func writeHeader(out io.Writer, s *scenario) {
 	fmt.Fprintf(out, "A fresh plan costs $%s an hour, and $%s after the scale-down.\n\n", hourly(before.freshCost), hourly(after.freshCost))
 	columns := []string{
 		"Contender", "$/h at the end", "x fresh plan", "$ summed", "Evictions", "Launches", "Nodes at the end",
-		"All pods ran", "Pods not Running", "Drifted nodes left", "CPU", "Peak memory",
+		"All pods ran", "Pods not Running", "Drifted nodes left", "CPU", "Peak memory", "Writes at rest",
 	}
 	writeCells(out, columns...)
 	fmt.Fprintln(out, strings.Repeat("|---", len(columns))+"|")
@@ -34,7 +34,7 @@ func writeRow(out io.Writer, s *scenario, r *result) {
 		eachPhase(func(p int) string { return hourly(r.cost[p]) }),
 		eachPhase(func(p int) string { return fmt.Sprintf("%.3f", r.cost[p].Dollars()/s.demand[p].freshCost.Dollars()) }),
 		fmt.Sprintf("%.4f", r.dollars), counts(r.evictions), counts(r.launches), counts(r.nodes),
-		allRan, fmt.Sprint(r.notRunning), fmt.Sprint(r.drifted), fmt.Sprintf("%.1f s", r.cpu.Seconds()), peak)
+		allRan, fmt.Sprint(r.notRunning), fmt.Sprint(r.drifted), fmt.Sprintf("%.1f s", r.cpu.Seconds()), peak, r.restWrites)
 }
 
 func writeSeries(out io.Writer, results []*result) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -71,18 +72,26 @@ func (t trial) measure(ctx context.Context, box *sandbox.Sandbox, process *contr
 
 	steps := [phases]func(context.Context, client.Client) error{t.scenario.applyApps, t.scenario.scaleDown, t.scenario.driftPools}
 	// A step's own time counts towards its phase, so that all runs are equally long.
-	end := time.Now()
+	end, writes, restWrites := time.Now(), 0, "not counted"
 	for phase, step := range steps {
 		book.begin(phase)
 		if err := step(ctx, box.Client()); err != nil {
 			return outcome{}, err
 		}
 		end = end.Add(t.scenario.lengths[phase])
-		if err := pulseUntil(ctx, box.Client(), end); err != nil {
+		if phase == scaleUp && process.metricsPort != "" {
+			_, writes, err = process.rest(ctx, box.Client(), end)
+			restWrites = strconv.Itoa(writes)
+		} else {
+			err = pulseUntil(ctx, box.Client(), end)
+		}
+		if err != nil {
 			return outcome{}, err
 		}
 	}
-	return book.close()
+	o, err := book.close()
+	o.restWrites = restWrites
+	return o, err
 }
 
 // setUp returns once the controller has accepted the pools, so that no start-up is on the clock.

@@ -55,6 +55,7 @@ spec:
             {{- end }}
             {{- end }}
             - --shadow={{ .Values.shadow }}
+            - --leader-election-name={{ .Values.leaseName }}
             - --reservations={{ .Values.reservations }}
             - --nvidia-device-plugin={{ .Values.nvidiaDevicePlugin }}
             - --metrics-port={{ .Values.metricsPort }}
@@ -69,8 +70,10 @@ spec:
             - name: MEMORY_LIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}
-            {{- with .Values.env }}
-            {{- toYaml . | nindent 12 }}
+            {{- range .Values.env }}
+            {{- if ne .name "MEMORY_LIMIT" }}
+            {{- list . | toYaml | nindent 12 }}
+            {{- end }}
             {{- end }}
           ports:
             - {name: http-metrics, containerPort: {{ .Values.metricsPort }}}

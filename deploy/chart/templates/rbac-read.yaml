@@ -25,6 +25,18 @@ rules:
   - apiGroups: [karpenter.sh, karpenter.k8s.aws, karpenter.kwok.sh]
     resources: [nodepools, nodeclaims, ec2nodeclasses, kwoknodeclasses]
     verbs: [get, list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodeoverlays]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [podtemplates, services, replicationcontrollers]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [list, watch]
 {{- if .Values.shadow }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

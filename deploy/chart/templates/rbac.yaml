@@ -19,11 +19,8 @@ rules:
     resources: [pods, nodes, namespaces, persistentvolumeclaims, persistentvolumes]
     verbs: [get, list, watch]
   - apiGroups: [apps]
-    resources: [daemonsets, deployments, statefulsets]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get, list, watch]
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
@@ -39,6 +36,23 @@ rules:
   - apiGroups: [karpenter.kwok.sh]
     resources: [kwoknodeclasses]
     verbs: [get, list, watch]
+
+  # Overlays, buffers, default spreads and DRA use these, if they are turned on.
+  - apiGroups: [karpenter.sh]
+    resources: [nodeoverlays]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [podtemplates, services, replicationcontrollers]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [list, watch]
+  - apiGroups: [karpenter.sh, autoscaling.x-k8s.io]
+    resources: [nodeoverlays/status, capacitybuffers/status]
+    verbs: [patch]
 
   # Tenon owns NodeClaims. Pools and node classes belong to the user: Tenon reports on them.
   - apiGroups: [karpenter.sh]
@@ -67,7 +81,7 @@ rules:
   # Tenon stands back while a lease of its own name is live in any other namespace.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [karpenter-leader-election]
+    resourceNames: [{{ .Values.leaseName }}]
     verbs: [list]
 
   # Registration, taints and removal.
@@ -103,7 +117,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [karpenter-leader-election]
+    resourceNames: [{{ .Values.leaseName }}]
     verbs: [get, update, patch]
   # RBAC cannot confine create to one name.
   - apiGroups: [coordination.k8s.io]

@@ -65,7 +65,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ .Release.Name }}-reservations
 spec:
-  policyName: tenon-reservations
+  policyName: {{ .Release.Name }}-reservations
   validationActions: [Deny]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

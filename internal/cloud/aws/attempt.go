@@ -13,7 +13,6 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -21,6 +20,7 @@ import (
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 	"tenon.sh/tenon/internal/cloud/aws/resolve"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const (
@@ -29,8 +29,6 @@ const (
 	fleetTemplates = 50
 	// tagClaimUID ties an instance to its claim from its first moment.
 	tagClaimUID = "tenon.sh/nodeclaim-uid"
-	// annotationPriceOverlay is on a claim that was planned at other prices than EC2's.
-	annotationPriceOverlay = karpv1.Group + "/price-overlay-applied"
 )
 
 // An attempt is one CreateFleet request. It is stored on the claim before it is sent, so that after a crash or a
@@ -81,7 +79,7 @@ func (p *Provider) store(ctx context.Context, claim *karpv1.NodeClaim, a *attemp
 	edited := claim.DeepCopy()
 	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, model.AnnotationLaunchAttempt, string(text))
 	maps.Copy(edited.Annotations, annotations)
-	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := p.Client.Patch(ctx, edited, optimistic.Patch(claim)); err != nil {
 		return fmt.Errorf("recording the launch on NodeClaim %s: %w", claim.Name, err)
 	}
 	claim.ObjectMeta = edited.ObjectMeta
@@ -91,7 +89,7 @@ func (p *Provider) store(ctx context.Context, claim *karpv1.NodeClaim, a *attemp
 // prepare makes the launch templates for a shortlist, and returns the request that uses them.
 func (p *Provider) prepare(ctx context.Context, b blueprint, choices []model.Choice) (*attempt, error) {
 	now := p.Clock.Now()
-	a := &attempt{At: now.UTC(), Labels: maps.Clone(choices[0].Offering.Labels), Tags: p.tagsFor(b), Prioritized: b.claim.Annotations[annotationPriceOverlay] != ""}
+	a := &attempt{At: now.UTC(), Labels: maps.Clone(choices[0].Offering.Labels), Tags: p.tagsFor(b), Prioritized: b.claim.Annotations[karpv1.AnnotationPriceOverlayApplied] != ""}
 	delete(a.Labels, corev1.LabelTopologyZone)
 	delete(a.Labels, awsv1.LabelZoneID)
 	maps.Copy(a.Labels, b.chosen)

@@ -15,6 +15,7 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const classRefresh = time.Minute
@@ -52,7 +53,7 @@ func (p *Provider) refreshClass(ctx context.Context, class *awsv1.EC2NodeClass) 
 	r := resolution{Provider: p, class: class, conditions: lifecycle.ConditionsOf(class, &class.Status.Conditions, lifecycle.ClassInputs(p.options.ReservedCapacity)...)}
 	r.run(ctx)
 	if !equality.Semantic.DeepEqual(stored.Status, class.Status) {
-		if err := p.Client.Status().Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := p.Client.Status().Patch(ctx, class, optimistic.Patch(stored)); err != nil {
 			return err
 		}
 	}
@@ -99,5 +100,5 @@ func (p *Provider) edit(ctx context.Context, object client.Object, change func()
 	if change(); equality.Semantic.DeepEqual(stored, object) {
 		return nil
 	}
-	return p.Client.Patch(ctx, object, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	return p.Client.Patch(ctx, object, optimistic.Patch(stored))
 }

@@ -57,6 +57,11 @@ func (p *Provider) describeLaunch(ctx context.Context, claim *karpv1.NodeClaim, 
 		return found, err
 	}
 	t := p.typeFinder(ctx)(claim.Spec.NodeClassRef.Name, name)
+	overlaid, err := p.Overlay.Apply(ctx, claim, []*model.InstanceType{t})
+	if err != nil {
+		return nil, err
+	}
+	t = overlaid[0]
 	p.subnets.spend(a.Subnets[zone], t.Capacity[corev1.ResourcePods])
 
 	instance := &cloud.Instance{ProviderID: providerID(zone, launched.InstanceIds[0]), ClaimUID: claim.UID, LaunchedAt: a.At, ImageID: a.Templates[i].Image}

@@ -110,6 +110,9 @@ func (p *Provider) begin(ctx context.Context, claim *karpv1.NodeClaim, number in
 		return nil, err
 	}
 	types, err := p.typesOf(ctx, class)
+	if err == nil {
+		types, err = p.Overlay.Apply(ctx, claim, types)
+	}
 	if err != nil {
 		return nil, &cloud.LaunchError{Reason: "InstanceTypeResolutionFailed", Err: err}
 	}

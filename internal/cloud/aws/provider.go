@@ -50,6 +50,7 @@ type Dependencies struct {
 	Clock             clock.Clock
 	Recorder          *event.Recorder
 	Log               *slog.Logger
+	Overlay           cloud.Overlay
 }
 
 // Provider launches EC2 instances. Classes become ready only while SetupWithManager's controllers run.

@@ -39,6 +39,9 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", cloud.ErrClassNotReady, err)
 	}
+	if types, err = p.Overlay.Apply(ctx, claim, types); err != nil {
+		return nil, err
+	}
 	bought, err := choose(claim, types, knobs.soldOut)
 	if err != nil {
 		return nil, err

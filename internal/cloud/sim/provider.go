@@ -37,7 +37,8 @@ type Provider struct {
 	// BootDelay applies where neither the claim nor its class sets one.
 	BootDelay time.Duration
 	// Kinds are the node class kinds served; see InstalledKinds.
-	Kinds []schema.GroupVersionKind
+	Kinds   []schema.GroupVersionKind
+	Overlay cloud.Overlay
 }
 
 var _ cloud.Provider = (*Provider)(nil)

@@ -26,6 +26,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const (
@@ -173,5 +174,5 @@ func (r *Reconciler) write(ctx context.Context, c class, wanted samples) error {
 		annotations[AnnotationLearned] = string(text)
 	}
 	c.SetAnnotations(annotations)
-	return r.Client.Patch(ctx, c.Object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return r.Client.Patch(ctx, c.Object, optimistic.Patch(before))
 }

@@ -2,6 +2,7 @@ package supply
 
 import (
 	"maps"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,12 @@ func sightingOf(node *corev1.Node) (sighting, bool) {
 		return sighting{}, false
 	}
 	reported, allocatable := model.ResourcesOf(node.Status.Allocatable), model.Resources{}
+	// Huge pages are a NodeOverlay's to predict, and it takes them off the memory itself.
+	for name, amount := range reported {
+		if strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) && node.Annotations[karpv1.AnnotationCapacityOverlayApplied] == "true" {
+			reported[corev1.ResourceMemory] += amount
+		}
+	}
 	for _, name := range learnable() {
 		if reported[name] > 0 {
 			allocatable[name] = reported[name]

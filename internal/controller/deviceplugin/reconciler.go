@@ -17,6 +17,7 @@ import (
 
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const (
@@ -90,7 +91,7 @@ func (r *Reconciler) write(ctx context.Context, c change) error {
 		err = client.IgnoreNotFound(r.Client.Delete(ctx, set, client.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion}))
 	default:
 		set, done = c.to, "updated"
-		err = r.Client.Patch(ctx, set, client.MergeFromWithOptions(c.from, client.MergeFromWithOptimisticLock{}))
+		err = r.Client.Patch(ctx, set, optimistic.Patch(c.from))
 	}
 	if err != nil {
 		return fmt.Errorf("writing DaemonSet %s: %w", nameOf(set), err)

@@ -11,13 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/deviceplugin"
 )
 
@@ -33,36 +33,18 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	b := builder.ControllerManagedBy(mgr).
 		Named("deviceplugin").
 		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, time.Minute)}).
-		Watches(&karpv1.NodePool{}, passAfter(0, always), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&karpv1.NodeClaim{}, passAfter(gatherDelay, deviceplugin.ClaimHasGPUs)).
-		Watches(&corev1.Node{}, passAfter(gatherDelay, deviceplugin.NodeHasGPUs)).
+		Watches(&karpv1.NodePool{}, wake.After(0), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&karpv1.NodeClaim{}, wake.If(gatherDelay, deviceplugin.ClaimHasGPUs)).
+		Watches(&corev1.Node{}, wake.If(gatherDelay, deviceplugin.NodeHasGPUs)).
 		// Any new Node may have the host name of a departed one that the DaemonSet still lists.
-		Watches(&corev1.Node{}, handler.Funcs{CreateFunc: passAfter(gatherDelay, always).Create}).
-		Watches(&appsv1.DaemonSet{}, passAfter(gatherDelay, concerns))
+		Watches(&corev1.Node{}, handler.Funcs{CreateFunc: wake.After(gatherDelay).Create}).
+		Watches(&appsv1.DaemonSet{}, wake.If(gatherDelay, concerns))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.Client.Scheme().New(kind)
 		if err != nil {
 			return fmt.Errorf("node class kind %s: %w", kind, err)
 		}
-		b = b.Watches(class.(client.Object), passAfter(0, always))
+		b = b.Watches(class.(client.Object), wake.After(0))
 	}
 	return b.Complete(r)
-}
-
-func always(client.Object) bool { return true }
-
-func passAfter[T client.Object](delay time.Duration, matters func(T) bool) handler.EventHandler {
-	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	notice := func(q queue, versions ...client.Object) {
-		for _, version := range versions {
-			if object, ok := version.(T); ok && matters(object) {
-				q.AddAfter(reconcile.Request{}, delay)
-			}
-		}
-	}
-	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { notice(q, e.Object) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { notice(q, e.ObjectOld, e.ObjectNew) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { notice(q, e.Object) },
-	}
 }

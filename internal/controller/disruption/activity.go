@@ -16,6 +16,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // ReconcileClaim keeps a claim's lastPodEventTime, and its Consolidatable and Drifted conditions.
@@ -46,7 +47,7 @@ func (r *Reconciler) ReconcileClaim(ctx context.Context, request reconcile.Reque
 	changed, wake := lifecycle.SyncConsolidatable(claim, pool, activity.LastEvent, r.Clock.Now())
 	if r.syncDrifted(ctx, claim, pool) || changed {
 		// After a conflict, the newer claim arrives as an event.
-		if err := r.Client.Status().Patch(ctx, claim, unlessChangedSince(before)); err != nil && !outdated(err) {
+		if err := r.Client.Status().Patch(ctx, claim, optimistic.Patch(before)); err != nil && !outdated(err) {
 			return reconcile.Result{}, err
 		}
 	}

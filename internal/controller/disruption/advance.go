@@ -13,6 +13,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -99,7 +100,7 @@ func (r *Reconciler) take(ctx context.Context, step lifecycle.DisruptionStep, cl
 	switch step.Action {
 	case lifecycle.DisruptionSetReason:
 		lifecycle.ClaimConditions(claim).Set(lifecycle.TrueBecause(karpv1.ConditionDisruptionReason, reason, reason), r.Clock.Now())
-		return r.Client.Status().Patch(ctx, claim, unlessChangedSince(before))
+		return r.Client.Status().Patch(ctx, claim, optimistic.Patch(before))
 	case lifecycle.DisruptionTaint:
 		return r.setTaints(ctx, node, taint.MarkLeaving(node.Spec.Taints))
 	case lifecycle.DisruptionNoteTainted:
@@ -112,7 +113,7 @@ func (r *Reconciler) take(ctx context.Context, step lifecycle.DisruptionStep, cl
 		r.tell(claim, node, event.Event{Reason: "DisruptionTerminating", Message: "Removing the node: " + reason})
 	case lifecycle.DisruptionDropRecord:
 		delete(claim.Annotations, lifecycle.AnnotationDisruption)
-		if err := r.Client.Patch(ctx, claim, unlessChangedSince(before)); err != nil {
+		if err := r.Client.Patch(ctx, claim, optimistic.Patch(before)); err != nil {
 			return err
 		}
 		r.Log.Info("rolled back a disruption", "nodeclaim", claim.Name, "because", step.Why)
@@ -122,7 +123,7 @@ func (r *Reconciler) take(ctx context.Context, step lifecycle.DisruptionStep, cl
 		return r.setTaints(ctx, node, taint.ClearLeaving(node.Spec.Taints))
 	case lifecycle.DisruptionClearReason:
 		lifecycle.ClaimConditions(claim).Clear(karpv1.ConditionDisruptionReason)
-		return r.Client.Status().Patch(ctx, claim, unlessChangedSince(before))
+		return r.Client.Status().Patch(ctx, claim, optimistic.Patch(before))
 	case lifecycle.DisruptionIdle:
 	}
 	return nil
@@ -133,11 +134,11 @@ func (r *Reconciler) writeRecord(ctx context.Context, claim *karpv1.NodeClaim, r
 	if err := record.WriteTo(claim); err != nil {
 		return err
 	}
-	return r.Client.Patch(ctx, claim, unlessChangedSince(before))
+	return r.Client.Patch(ctx, claim, optimistic.Patch(before))
 }
 
 func (r *Reconciler) setTaints(ctx context.Context, node *corev1.Node, taints []corev1.Taint) error {
 	before := node.DeepCopy()
 	node.Spec.Taints = taints
-	return r.Client.Patch(ctx, node, unlessChangedSince(before))
+	return r.Client.Patch(ctx, node, optimistic.Patch(before))
 }

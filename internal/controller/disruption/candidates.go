@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
@@ -27,10 +28,11 @@ type candidates struct {
 	// These are by claim name.
 	ties     map[string][]string
 	occupied map[string]bool
+	needed   func() (sets.Set[string], error)
 }
 
-func (r *Reconciler) findCandidates(ctx context.Context, view *view) (candidates, error) {
-	found, pdbs := candidates{ties: map[string][]string{}, occupied: map[string]bool{}}, lazyPDBs(ctx, r.Client)
+func (r *Reconciler) findCandidates(ctx context.Context, view *view, ask *inquiry) (candidates, error) {
+	found, pdbs := candidates{ties: map[string][]string{}, occupied: map[string]bool{}, needed: ask.needed}, lazyPDBs(ctx, r.Client)
 	for _, pool := range view.pools {
 		// Nodes that may not be replaced as drifted are as good as any others.
 		barred := sync.OnceValue(func() bool { return r.driftBarred(view, pool) })
@@ -39,7 +41,7 @@ func (r *Reconciler) findCandidates(ctx context.Context, view *view) (candidates
 			if due = due && !r.Clock.Now().Before(dueAt) && !barred(); due {
 				found.outdated = append(found.outdated, claim)
 			}
-			if m := (lifecycle.Member{Claim: claim, Node: view.nodeOf(claim)}); standing(claim, m.Node) && pool.Spec.Replicas == nil {
+			if m := (lifecycle.Member{Claim: claim, Node: view.nodeOf(claim)}); standing(claim, m.Node) && (pool.Spec.Replicas == nil || r.Policy.StaticPools) {
 				if err := r.consider(ctx, &found, pool, m, due, pdbs); err != nil {
 					return found, err
 				}
@@ -78,6 +80,12 @@ func (r *Reconciler) consider(ctx context.Context, found *candidates, pool *karp
 	pods, activity, err := r.observePods(ctx, claim)
 	if err != nil {
 		return err
+	}
+	if !activity.Occupied && r.Policy.Buffers { // A node that holds only a buffer is not empty, and may be too large.
+		needed, err := found.needed()
+		if activity.Occupied = needed.Has(claim.Name); err != nil {
+			return err
+		}
 	}
 	settlesAt, settles := lifecycle.RemovableAt(pool, claim, activity.LastEvent)
 	repacked := settles && activity.Occupied && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty

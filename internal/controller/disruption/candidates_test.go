@@ -79,7 +79,7 @@ func TestWhichNodesAreCandidates(t *testing.T) {
 		found, err := f.reconciler.findCandidates(t.Context(), &view{
 			pools: []*karpv1.NodePool{s.pool}, claimsByPool: map[string][]*karpv1.NodeClaim{s.pool.Name: {claim}},
 			nodesByID: map[string]*corev1.Node{claim.Status.ProviderID: node},
-		})
+		}, &inquiry{})
 		f.Must(err)
 		got := strings.Repeat("due", len(found.due)) + strings.Repeat("optional", len(found.optional)) + strings.Repeat(" tied", len(found.ties))
 		if diff := cmp.Diff(c.want, got); diff != "" {

@@ -62,10 +62,11 @@ type Provisioner interface {
 
 // Policy is what the flags say.
 type Policy struct {
-	Brakes       lifecycle.Brakes
-	Plan         plan.Options
-	SpotToSpot   bool
-	Reservations bool
+	Brakes               lifecycle.Brakes
+	Plan                 plan.Options
+	SpotToSpot           bool
+	Reservations         bool
+	StaticPools, Buffers bool
 }
 
 // Reconcile makes one pass over the cluster, whatever the request names.
@@ -110,12 +111,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		}
 	}
 	for _, pool := range view.pools {
+		note(time.Time{}, r.removeSurplus(ctx, view, pool))
 		chosen, next, err := r.chooseEmpty(ctx, view, pool, choosing)
 		unsettled = append(unsettled, chosen...)
 		note(next, err)
 	}
 	r.Metrics.Eligible(karpv1.DisruptionReasonEmpty, view.empty)
-	begun, next, err := r.beginMoves(ctx, view)
+	begun, next, err := r.beginMoves(ctx, view, choosing)
 	unsettled = append(unsettled, begun...)
 	note(next, err)
 
@@ -140,11 +142,6 @@ func (r *Reconciler) requeueAt(wake time.Time) reconcile.Result {
 
 // outdated reports whether a request failed only because its object had changed or gone.
 func outdated(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
-
-// unlessChangedSince makes a patch fail if somebody else has written since before was read.
-func unlessChangedSince(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-}
 
 // tell publishes an event on a claim and on its node, which may be nil.
 func (r *Reconciler) tell(claim *karpv1.NodeClaim, node *corev1.Node, e event.Event) {

@@ -18,6 +18,7 @@ import (
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // errSurgeRefused means that Tenon lacks the right to release a pod.
@@ -49,7 +50,7 @@ func (r *Reconciler) surge(ctx context.Context, pool *karpv1.NodePool, pods []co
 func (r *Reconciler) release(ctx context.Context, pod *corev1.Pod, d *appsv1.Deployment) error {
 	before := pod.DeepCopy()
 	lifecycle.Release(pod, d.Name)
-	err := r.Client.Patch(ctx, pod, unlessChangedSince(before))
+	err := r.Client.Patch(ctx, pod, optimistic.Patch(before))
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		return fmt.Errorf("%w: %w", errSurgeRefused, err)
 	}
@@ -103,7 +104,7 @@ func (r *Reconciler) restoreStrays(ctx context.Context, view *view) error {
 			live := &karpv1.NodeClaim{}
 			err := r.Reader.Get(ctx, client.ObjectKeyFromObject(claim), live)
 			if err == nil && !leaves(live) {
-				err = r.restore(ctx, pod)
+				err = r.restore(ctx, client.ObjectKeyFromObject(pod))
 			}
 			errs = append(errs, client.IgnoreNotFound(err))
 		}
@@ -112,8 +113,16 @@ func (r *Reconciler) restoreStrays(ctx context.Context, view *view) error {
 }
 
 // restore evicts a pod whose ReplicaSet is gone, since nothing else would ever stop it.
-func (r *Reconciler) restore(ctx context.Context, pod *corev1.Pod) error {
-	name, hash, _ := lifecycle.Released(pod)
+func (r *Reconciler) restore(ctx context.Context, key client.ObjectKey) error {
+	// The cache's copy lacks most annotations, so a patch from it would drop them all along with the last.
+	pod := &corev1.Pod{}
+	if err := r.Reader.Get(ctx, key, pod); err != nil {
+		return err
+	}
+	name, hash, released := lifecycle.Released(pod)
+	if !released {
+		return nil
+	}
 	switch err := r.Reader.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name + "-" + hash}, &appsv1.ReplicaSet{}); {
 	case apierrors.IsNotFound(err):
 		return r.Client.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
@@ -124,5 +133,5 @@ func (r *Reconciler) restore(ctx context.Context, pod *corev1.Pod) error {
 	}
 	before := pod.DeepCopy()
 	lifecycle.Restore(pod)
-	return r.Client.Patch(ctx, pod, unlessChangedSince(before))
+	return r.Client.Patch(ctx, pod, optimistic.Patch(before))
 }

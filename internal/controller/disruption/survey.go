@@ -2,6 +2,7 @@ package disruption
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
+	"tenon.sh/tenon/internal/state"
 )
 
 const (
@@ -29,17 +31,19 @@ type survey struct {
 	// fruitless is the input of the last search, if that found nothing.
 	fruitless []any
 	expires   time.Time
+	// unchanged means that only time has passed since the last search.
+	unchanged bool
 }
 
 // beginMoves searches for moves if it is time to, and returns the claims of those that it began.
-func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv1.NodeClaim, wake time.Time, err error) {
+func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (begun []*karpv1.NodeClaim, wake time.Time, err error) {
 	now, s := r.Clock.Now(), &r.survey
 	if now.Before(s.next) {
 		return nil, s.next, nil
 	}
 	// A search that takes long must leave most of the time to other work.
 	defer func() { s.next = r.Clock.Now().Add(max(surveyInterval, 4*r.Clock.Since(now))) }()
-	found, err := r.findCandidates(ctx, view)
+	found, err := r.findCandidates(ctx, view, ask)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -58,13 +62,15 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view) (begun []*karpv
 		return nil, time.Time{}, err
 	}
 	fillIn(&removals, cluster.Snapshot, found)
-	if !pace(&removals, cluster.Snapshot, view, now) || s.repeats(cluster.Snapshot, removals, view, now) {
+	if !pace(&removals, cluster.Snapshot, view, now) || s.repeats(cluster, removals, view, now) {
 		return nil, found.next, nil
 	}
 
 	decided := plan.Disrupt(cluster.Snapshot, removals, r.Policy.Plan)
 	r.Metrics.Searched(r.Clock.Since(now), len(removals.Due), len(removals.Optional))
-	r.explain(view, decided.Kept, removals.Due)
+	if !s.unchanged || len(removals.Due) > 0 { // A cluster at rest gets no writes, not even of events.
+		r.explain(view, decided.Kept, removals.Due)
+	}
 	if len(decided.Moves) == 0 {
 		return nil, found.next, nil
 	}
@@ -99,8 +105,12 @@ func (s *survey) waitsFor(found candidates, now time.Time) bool {
 }
 
 // repeats reports whether the search would be the last one over again. A node's record is a new one whenever anything on it has changed.
-func (s *survey) repeats(snapshot *model.Snapshot, removals plan.Removals, view *view, now time.Time) bool {
-	input := []any{len(snapshot.Pending), len(snapshot.Pools), len(snapshot.DaemonSets), removals.MaxEvictions, removals.MaxDueEvictions}
+func (s *survey) repeats(snapshot state.View, removals plan.Removals, view *view, now time.Time) bool {
+	overlays := ""
+	for _, o := range snapshot.Overlays {
+		overlays += fmt.Sprintln(o.UID, o.Generation)
+	}
+	input := []any{len(snapshot.Pending), len(snapshot.Buffered), len(snapshot.Pools), len(snapshot.Static), overlays, len(snapshot.DaemonSets), removals.MaxEvictions, removals.MaxDueEvictions}
 	for _, pool := range view.pools {
 		input = append(input, pool.Generation, removals.Pools[pool.Name])
 	}
@@ -110,7 +120,7 @@ func (s *survey) repeats(snapshot *model.Snapshot, removals plan.Removals, view 
 		}
 		input = append(input, nil)
 	}
-	if now.Before(s.expires) && slices.Equal(input, s.fruitless) {
+	if s.unchanged = slices.Equal(input, s.fruitless); s.unchanged && now.Before(s.expires) {
 		return true
 	}
 	s.fruitless, s.expires = input, now.Add(resurvey)
@@ -144,7 +154,7 @@ func (r *Reconciler) termsFor(view *view, found *candidates) map[string]plan.Poo
 		payback, _ := lifecycle.PaybackOf(pool) // Package nodepool tells of a bad value.
 		terms[pool.Name] = plan.PoolTerms{
 			DueBudget: budget(drifted, &found.due), OptionalBudget: budget(underutilized, &found.optional),
-			Payback: payback, Balanced: pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyBalanced,
+			Payback: payback, Balanced: pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyBalanced, Static: pool.Spec.Replicas != nil,
 		}
 	}
 	return terms

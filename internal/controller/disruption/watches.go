@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -17,12 +16,11 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/controller/index"
+	"tenon.sh/tenon/internal/controller/wake"
 )
 
 // gather is how long changes are collected before a pass, so that a busy cluster does not cause one each.
 const gather = 500 * time.Millisecond
-
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetupWithManager starts both loops with the manager.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
@@ -48,12 +46,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		return err
 	}
 
-	soon := func(q queue) { q.AddAfter(reconcile.Request{}, gather) }
-	passSoon := handler.Funcs{
-		CreateFunc: func(_ context.Context, _ watchevent.CreateEvent, q queue) { soon(q) },
-		UpdateFunc: func(_ context.Context, _ watchevent.UpdateEvent, q queue) { soon(q) },
-		DeleteFunc: func(_ context.Context, _ watchevent.DeleteEvent, q queue) { soon(q) },
-	}
+	passSoon := wake.After(gather)
 	return builder.ControllerManagedBy(mgr).Named("disruption").WithOptions(options(1)).
 		Watches(&karpv1.NodePool{}, passSoon, specChanged).
 		Watches(&karpv1.NodeClaim{}, passSoon).

@@ -9,6 +9,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // healthTries bounds the conflicts that one outcome is worth. The next one stores the verdict anyway.
@@ -50,7 +51,7 @@ func (r *Reconciler) storeOutcome(ctx context.Context, reader client.Reader, cla
 	if !r.histories.byPool[pool.Name].Record(pool, claim, failure, r.Clock.Now()) {
 		return nil
 	}
-	return r.Client.Status().Patch(ctx, pool, lockedPatch(stored))
+	return r.Client.Status().Patch(ctx, pool, optimistic.Patch(stored))
 }
 
 // poolOf returns the claim's pool, or nil if it has none.

@@ -16,6 +16,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // join registers and initializes the Node of a launched claim, or returns how long that should wait.
@@ -74,7 +75,7 @@ func (r *Reconciler) register(ctx context.Context, claim *karpv1.NodeClaim, node
 		r.Log.Warn(step.Warning, "nodeclaim", claim.Name)
 	}
 	if step.Node != nil {
-		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
+		if err := r.Client.Patch(ctx, step.Node, optimistic.Patch(node)); err != nil {
 			return nil, fmt.Errorf("registering node %s: %w", node.Name, err)
 		}
 		node = step.Node
@@ -87,9 +88,13 @@ func (r *Reconciler) register(ctx context.Context, claim *karpv1.NodeClaim, node
 }
 
 func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node) error {
-	step := lifecycle.Initialize(claim, node, r.Taints)
+	silent, err := r.silentDrivers(ctx, claim, node)
+	if err != nil {
+		return err
+	}
+	step := lifecycle.Initialize(claim, node, r.Taints, silent...)
 	if step.Node != nil {
-		if err := r.Client.Patch(ctx, step.Node, lockedPatch(node)); err != nil {
+		if err := r.Client.Patch(ctx, step.Node, optimistic.Patch(node)); err != nil {
 			return fmt.Errorf("initializing node %s: %w", node.Name, err)
 		}
 	}

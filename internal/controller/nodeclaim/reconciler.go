@@ -23,6 +23,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -47,6 +48,8 @@ type Reconciler struct {
 	Taints   taint.Policy
 	// RequireUnregisteredTaint refuses and replaces a Node that joins without that taint.
 	RequireUnregisteredTaint bool
+	// Devices has a node wait for the DRA drivers that its claim names.
+	Devices bool
 
 	histories histories
 }
@@ -165,7 +168,7 @@ func (r *Reconciler) editMetadata(ctx context.Context, claim *karpv1.NodeClaim, 
 	if edit(); equality.Semantic.DeepEqual(stored.ObjectMeta, claim.ObjectMeta) {
 		return nil
 	}
-	if err := r.Client.Patch(ctx, claim, lockedPatch(stored)); err != nil {
+	if err := r.Client.Patch(ctx, claim, optimistic.Patch(stored)); err != nil {
 		return fmt.Errorf("updating NodeClaim %s: %w", claim.Name, err)
 	}
 	return nil
@@ -176,7 +179,7 @@ func (r *Reconciler) storeStatus(ctx context.Context, stored, claim *karpv1.Node
 	if equality.Semantic.DeepEqual(stored.Status, claim.Status) {
 		return nil
 	}
-	if err := r.Client.Status().Patch(ctx, claim, lockedPatch(stored)); err != nil {
+	if err := r.Client.Status().Patch(ctx, claim, optimistic.Patch(stored)); err != nil {
 		return fmt.Errorf("updating the status of NodeClaim %s: %w", claim.Name, err)
 	}
 	before, after := lifecycle.ClaimConditions(stored), lifecycle.ClaimConditions(claim)
@@ -193,11 +196,6 @@ func (r *Reconciler) storeStatus(ctx context.Context, stored, claim *karpv1.Node
 		}
 	}
 	return nil
-}
-
-// lockedPatch fails with a conflict unless the object is still at stored's version.
-func lockedPatch(stored client.Object) client.Patch {
-	return client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})
 }
 
 // sooner returns the shorter of two waits, of which 0 means none.

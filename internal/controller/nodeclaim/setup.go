@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,8 +28,11 @@ const workers = 64
 
 // SetupWithManager runs the reconciler under mgr, whose cache must have package index's indexes.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).
-		Named("nodeclaim.lifecycle").
+	b := builder.ControllerManagedBy(mgr)
+	if r.Devices {
+		b = b.Watches(&resourcev1.ResourceSlice{}, handler.EnqueueRequestsFromMapFunc(r.claimsOfSlice))
+	}
+	return b.Named("nodeclaim.lifecycle").
 		For(&karpv1.NodeClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: claimNeedsWork})).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.claimsOf), builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeNeedsWork})).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimsAwaiting)).

@@ -15,6 +15,7 @@ import (
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const (
@@ -119,7 +120,7 @@ func (r *Reconciler) editBackoff(ctx context.Context, claim *karpv1.NodeClaim, e
 		if err := edit(pool); err != nil || equality.Semantic.DeepEqual(stored.Annotations, pool.Annotations) {
 			return err
 		}
-		return r.Client.Patch(ctx, pool, lockedPatch(stored))
+		return r.Client.Patch(ctx, pool, optimistic.Patch(stored))
 	}
 	err := store(r.Client)
 	for try := 1; try < healthTries && err != nil; try++ {

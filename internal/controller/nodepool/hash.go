@@ -9,6 +9,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // stampHash annotates the pool with its template's hash. Hashes of different
@@ -26,7 +27,7 @@ func (r *Reconciler) stampHash(ctx context.Context, pool *karpv1.NodePool) error
 	stored := pool.DeepCopy()
 	metav1.SetMetaDataAnnotation(&pool.ObjectMeta, karpv1.AnnotationNodePoolHash, hash)
 	metav1.SetMetaDataAnnotation(&pool.ObjectMeta, karpv1.AnnotationNodePoolHashVersion, karpv1.HashVersion)
-	if err := r.Client.Patch(ctx, pool, lockedPatch(stored)); err != nil {
+	if err := r.Client.Patch(ctx, pool, optimistic.Patch(stored)); err != nil {
 		return fmt.Errorf("stamping NodePool %s: %w", pool.Name, err)
 	}
 	return nil
@@ -48,7 +49,7 @@ func (r *Reconciler) restampClaims(ctx context.Context, pool, hash string) error
 		if lifecycle.ClaimConditions(claim).Get(karpv1.ConditionDrifted) == nil {
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, karpv1.AnnotationNodePoolHash, hash)
 		}
-		if err := r.Client.Patch(ctx, claim, lockedPatch(stored)); client.IgnoreNotFound(err) != nil {
+		if err := r.Client.Patch(ctx, claim, optimistic.Patch(stored)); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("restamping NodeClaim %s: %w", claim.Name, err)
 		}
 	}

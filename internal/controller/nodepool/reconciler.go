@@ -20,6 +20,7 @@ import (
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // conflictRetry is the wait after another writer came between. A watch event usually comes sooner.
@@ -69,7 +70,7 @@ func (r *Reconciler) updateStatus(ctx context.Context, pool *karpv1.NodePool) er
 	if equality.Semantic.DeepEqual(stored.Status, pool.Status) {
 		return nil
 	}
-	if err := r.Client.Status().Patch(ctx, pool, lockedPatch(stored)); err != nil {
+	if err := r.Client.Status().Patch(ctx, pool, optimistic.Patch(stored)); err != nil {
 		return fmt.Errorf("updating the status of NodePool %s: %w", pool.Name, err)
 	}
 	r.tellOfFaults(stored, pool)
@@ -112,11 +113,6 @@ func (r *Reconciler) tellOfFaults(stored, pool *karpv1.NodePool) {
 		r.Recorder.Publish(pool, event.Event{Warning: true, Reason: conditionType, Message: after.Message})
 		r.Log.Warn("NodePool is not ready", "nodepool", pool.Name, "reason", after.Reason, "detail", after.Message)
 	}
-}
-
-// lockedPatch fails with a conflict unless the object is still at stored's version.
-func lockedPatch(stored client.Object) client.Patch {
-	return client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})
 }
 
 // tellOfSettings warns of those that the CRD cannot check, whether or not anything has come to need them.

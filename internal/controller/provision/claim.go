@@ -2,9 +2,12 @@ package provision
 
 import (
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -21,9 +24,7 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	maps.Copy(annotations, template.Metadata.Annotations)
 	annotations[karpv1.AnnotationNodePoolHash] = pool.Hash()
 	annotations[karpv1.AnnotationNodePoolHashVersion] = karpv1.HashVersion
-	annotations[karpv1.AnnotationMinValuesRelaxed] = strconv.FormatBool(node.MinValuesRelaxed)
-	annotations[model.AnnotationPlannedPods] = node.Record().String()
-
+	describePlan(annotations, node)
 	return &karpv1.NodeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: pool.Name + "-",
@@ -35,7 +36,7 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 		},
 		Spec: karpv1.NodeClaimSpec{
 			NodeClassRef:           template.Spec.NodeClassRef,
-			Requirements:           requirementsFor(node.Order.Requirements),
+			Requirements:           requirementsFor(node.Order.Requirements, template.Metadata.Labels),
 			Taints:                 template.Spec.Taints,
 			StartupTaints:          template.Spec.StartupTaints,
 			ExpireAfter:            template.Spec.ExpireAfter,
@@ -45,7 +46,41 @@ func claimFor(pool *karpv1.NodePool, node *plan.NewNode) *karpv1.NodeClaim {
 	}
 }
 
-func requirementsFor(requirements model.Requirements) []karpv1.Requirement {
+func describePlan(annotations map[string]string, node *plan.NewNode) {
+	if !node.Static {
+		annotations[karpv1.AnnotationMinValuesRelaxed] = strconv.FormatBool(node.MinValuesRelaxed)
+	}
+	drivers := sets.New[string]()
+	for _, pod := range node.Pods {
+		drivers.Insert(pod.Shape.Drivers...)
+	}
+	if len(drivers) > 0 {
+		annotations[karpv1.AnnotationRequestedDRADrivers] = strings.Join(sets.List(drivers), ",")
+	}
+	if len(node.Pods) > 0 {
+		annotations[model.AnnotationPlannedPods] = node.Record().String()
+	}
+	for _, t := range node.Pool.InstanceTypes {
+		for key, applied := range map[string]bool{karpv1.AnnotationPriceOverlayApplied: t.PriceOverlaid, karpv1.AnnotationCapacityOverlayApplied: t.CapacityOverlaid} {
+			if applied && annotations[key] == "" {
+				if _, allowed := node.Order.Requirements.Beyond(t.Labels); allowed {
+					annotations[key] = "true"
+				}
+			}
+		}
+	}
+}
+
+// maxRequirements is as many as the CRD allows.
+const maxRequirements = 100
+
+// requirementsFor repeats the template's labels among the requirements, as Karpenter does.
+func requirementsFor(requirements model.Requirements, labels map[string]string) []karpv1.Requirement {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if len(requirements) < maxRequirements && !slices.ContainsFunc(requirements, func(r model.Requirement) bool { return r.Key == model.CanonicalLabel(key) }) {
+			requirements = append(slices.Clip(requirements), model.In(key, labels[key]))
+		}
+	}
 	out := make([]karpv1.Requirement, len(requirements))
 	for i, r := range requirements {
 		out[i] = karpv1.Requirement{Key: r.Key, Operator: r.Operator, Values: r.Values}

@@ -39,11 +39,11 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 		return nil, nil
 	}
 	reserve := r.Reserve && decided.NeedsReservations(planned.Snapshot)
-	afterMove := slices.ContainsFunc(planned.Nodes, func(node *model.Node) bool { return node.Move != "" && node.Draining })
+	afterMove := slices.ContainsFunc(planned.Nodes, func(node *model.Node) bool { return node.Consolidating && node.Draining })
 	r.committing.Lock()
 	now := r.Cluster.Snapshot(catalogs)
 	launches := r.assume(stillValid(stillWanted(decided.NewNodes, now), planned, now), planned, func(l launch) {
-		if reserve && r.reservable(l.node, planned) {
+		if reserve && !l.node.Static && r.reservable(l.node, planned) {
 			l.claim.Annotations[model.AnnotationReserved] = "true"
 		}
 		if afterMove {
@@ -119,17 +119,20 @@ func (r *Reconciler) createAll(ctx context.Context, launches []launch, planned s
 // stillWanted drops the nodes whose pods no longer wait.
 func stillWanted(nodes []plan.NewNode, now state.View) []plan.NewNode {
 	waiting := sets.New[types.UID]()
-	for _, pod := range now.Pending {
+	for _, pod := range slices.Concat(now.Pending, now.Buffered) {
 		waiting.Insert(pod.UID)
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), func(node plan.NewNode) bool {
-		return !slices.ContainsFunc(node.Pods, func(pod *model.Pod) bool { return waiting.Has(pod.UID) })
+		return !node.Static && !slices.ContainsFunc(node.Pods, func(pod *model.Pod) bool { return waiting.Has(pod.UID) })
 	})
 }
 
 // stillValid drops the nodes whose pool has changed, or that a limit no longer allows.
 func stillValid(nodes []plan.NewNode, planned, now state.View) []*plan.NewNode {
 	headroom := fit.HeadroomOf(now.Pools, now.Nodes)
+	for _, pool := range now.Static {
+		headroom[pool.Name] = model.Resources{model.ResourceNodes: int64(plan.StaticHeadroom(now.Snapshot, pool))}
+	}
 	var valid []*plan.NewNode
 	for i := range nodes {
 		node := &nodes[i]

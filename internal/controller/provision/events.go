@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/flowcontrol"
 
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/model"
@@ -33,6 +34,9 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 	why := map[string]string{}
 	for _, refusal := range decided.Unschedulable {
 		shape := refusal.Pod.Shape
+		if refusal.Pod.Buffer != "" || shunsPools(shape) {
+			continue
+		}
 		if why[shape.ID] == "" {
 			why[shape.ID] = cmp.Or(pauseFor(shape, view.Paused), refusal.Reason.String())
 		}
@@ -40,16 +44,26 @@ func (r *Reconciler) announce(decided *plan.Plan, launches []launch, view state.
 			Warning: true, Reason: "FailedScheduling", Message: "No node can be launched for the pod: " + why[shape.ID], Quiet: 5 * time.Minute,
 		})
 	}
-	if len(view.Pending) == 0 {
-		return
+	wanted := view.Static
+	if len(view.Pending) > 0 {
+		wanted = slices.Concat(wanted, view.Pools)
 	}
-	for _, pool := range view.Pools {
+	for _, pool := range wanted {
 		if !fit.CanLaunch(pool) {
 			r.Recorder.Publish(view.NodePools[pool.Name], event.Event{
 				Warning: true, Reason: "NoCompatibleInstanceTypes", Message: "No instance type meets the pool's requirements and labels", Quiet: time.Minute,
 			})
 		}
 	}
+}
+
+// shunsPools reports whether a pod asks to run on no node of any pool, as Tenon's own do.
+func shunsPools(shape *model.Shape) bool {
+	return len(shape.NodeTerms) > 0 && !slices.ContainsFunc(shape.NodeTerms, func(term model.Requirements) bool {
+		return !slices.ContainsFunc(term, func(r model.Requirement) bool {
+			return r.Key == karpv1.LabelNodePool && r.Operator == corev1.NodeSelectorOpDoesNotExist
+		})
+	})
 }
 
 // pauseFor tells of a pool that the planner was not shown, and that the pod could use.
@@ -69,6 +83,9 @@ func (r *Reconciler) nominate(pods []*model.Pod, where string) {
 		r.nominations = flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(nominationsPerSecond, nominationBurst, r.Clock)
 	}
 	for _, pod := range pods {
+		if pod.Buffer != "" {
+			continue
+		}
 		if !r.nominations.TryAccept() {
 			return
 		}

@@ -21,7 +21,7 @@ import (
 // warnBeforeLaunch speaks up if a planned node would have GPUs that no device plugin can advertise. The node is
 // launched all the same: a plugin may be on its way, or be of a kind that Tenon does not recognise.
 func (r *Reconciler) warnBeforeLaunch(ctx context.Context, node *plan.NewNode, pool *karpv1.NodePool) {
-	if !deviceplugin.CountsGPUs(node.Type.Capacity) || node.Type.BundledGPUPlugin {
+	if !deviceplugin.CountsGPUs(node.Type.Capacity) || node.Type.BundledGPUPlugin || slices.ContainsFunc(node.Pods, claimsDevices) {
 		return
 	}
 	label := func(key string) (string, bool) {
@@ -67,6 +67,9 @@ func needsPlugin(node *model.Node, pools []*model.Pool) bool {
 	})
 }
 
+// claimsDevices reports whether a pod gets them from a DRA driver, which takes the plugin's place.
+func claimsDevices(pod *model.Pod) bool { return len(pod.Shape.Drivers) > 0 }
+
 func wantsGPUs(pod *model.Pod) bool { return deviceplugin.CountsGPUs(pod.Shape.Requests) }
 
 func (r *Reconciler) devicePlugins(ctx context.Context) (plugins []model.DaemonSet, listed bool) {
@@ -90,7 +93,7 @@ func (r *Reconciler) warnOfObstacle(pool *karpv1.NodePool, pods []*model.Pod, ob
 	}
 	r.Recorder.Publish(pool, warning)
 	for _, pod := range pods {
-		if wantsGPUs(pod) {
+		if wantsGPUs(pod) && pod.Buffer == "" {
 			r.Recorder.Publish(stub(pod), warning)
 		}
 	}

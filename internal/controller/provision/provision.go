@@ -1,5 +1,5 @@
-// Package provision buys nodes for pending pods. It gathers pods into batches,
-// asks the planner, and is the one place that creates NodeClaims for them.
+// Package provision buys nodes for pending pods, buffers and static pools. It gathers pods into batches,
+// asks the planner, and is the one place that creates NodeClaims.
 package provision
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +62,7 @@ type Reconciler struct {
 
 // Reconcile runs one pass, if the batch is due.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	if !r.hasSynced() {
+	if !r.HasSynced() {
 		return reconcile.Result{RequeueAfter: syncInterval}, nil
 	}
 	if wait := r.Batch.Close(r.Clock.Now()); wait > 0 {
@@ -77,7 +78,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		return reconcile.Result{}, err
 	}
 	start, view := r.Clock.Now(), r.Cluster.Snapshot(catalogs)
-	decided := plan.Provision(view.Snapshot, r.Options)
+	decided := plan.Fleet(view.Snapshot, r.Options)
 	r.Metrics.Planned(r.Clock.Since(start), len(view.Pending), len(decided.Unschedulable))
 
 	// 3. Check the plan against newer state, and write what still holds.
@@ -90,7 +91,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err := errors.Join(unsettled, unwritten); err != nil {
 		return reconcile.Result{}, err
 	}
-	if len(view.Pending) == 0 && len(r.Cluster.Assumptions()) == 0 {
+	if len(view.Pending)+len(view.Buffered)+len(view.Static)+len(view.Paused)+len(r.Cluster.Assumptions()) == 0 {
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{RequeueAfter: recheckInterval}, nil
@@ -98,7 +99,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 
 // View returns the cluster as a pass would see it now.
 func (r *Reconciler) View(ctx context.Context) (state.View, error) {
-	if !r.hasSynced() {
+	if !r.HasSynced() {
 		return state.View{}, state.ErrNotSynced
 	}
 	catalogs, err := r.catalogs(ctx)
@@ -114,14 +115,14 @@ func (r *Reconciler) Snapshot(ctx context.Context) (*model.Snapshot, error) {
 	return view.Snapshot, err
 }
 
-// NeededClaims names the claims whose nodes pending or moving pods are waiting for.
+// NeededClaims names the claims whose nodes pending or moving pods are waiting for, or that hold a buffer.
 func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error) {
 	snapshot, err := r.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	needed := sets.New[string]()
-	for _, assignment := range plan.Provision(snapshot.WithPending(snapshot.Moving), r.Options).Existing {
+	for _, assignment := range plan.Provision(snapshot.WithPending(slices.Concat(snapshot.Moving, snapshot.Buffered)), r.Options).Existing {
 		if claim := assignment.Node.Claim; claim != "" {
 			needed.Insert(claim)
 		}

@@ -27,6 +27,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/controller/provision"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
@@ -75,7 +76,7 @@ func newRig(t *testing.T) *rig {
 	names := 0
 	r.Reconciler = &provision.Reconciler{
 		Client: server, Reader: server, Provider: shop{catalog: builtIn}, Clock: r.clock, Log: slog.New(slog.DiscardHandler),
-		Cluster: state.New(taint.Policy{}, r.clock), Batch: &provision.Batch{Idle: time.Second, Max: 10 * time.Second},
+		Cluster: state.New(taint.Policy{}, ingest.Features{}, r.clock), Batch: &provision.Batch{Idle: time.Second, Max: 10 * time.Second},
 		Recorder:   event.NewRecorder(&record.FakeRecorder{}, r.clock),
 		NameSuffix: func() string { names++; return fmt.Sprint(names) },
 	}

@@ -40,7 +40,7 @@ func (r *Reconciler) watch(ctx context.Context, informers cache.Informers, q que
 		}
 	}
 	var registrations []toolscache.ResourceEventHandlerRegistration
-	for _, kind := range state.Kinds() {
+	for _, kind := range r.Cluster.Kinds() {
 		informer, err := informers.GetInformer(ctx, kind)
 		if err != nil {
 			return fmt.Errorf("watching %T: %w", kind, err)
@@ -84,7 +84,8 @@ func (r *Reconciler) Notice(object client.Object, gone bool) bool {
 // the start. Until then nothing is planned: unseen claims would be bought again.
 func (r *Reconciler) SyncedWhen(synced func() bool) { r.synced.Store(&synced) }
 
-func (r *Reconciler) hasSynced() bool {
+// HasSynced reports whether that is so.
+func (r *Reconciler) HasSynced() bool {
 	synced := r.synced.Load()
 	return synced != nil && (*synced)()
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/controller/apitest"
 	"tenon.sh/tenon/internal/event"
@@ -24,14 +25,20 @@ func (anyCloud) NodeClassKinds() []schema.GroupVersionKind { return apitest.Clas
 
 func TestANodeIsReplacedByForceAfterHalfAnHourUnlessItsPeersAreDownToo(t *testing.T) {
 	for _, c := range []struct {
-		down     []string
-		since    time.Duration
-		replaced bool
-	}{{[]string{"a"}, 29 * time.Minute, false}, {[]string{"a"}, 30 * time.Minute, true}, {[]string{"a", "b"}, time.Hour, false}} {
+		down           []string
+		since          time.Duration
+		kwok, replaced bool
+	}{
+		{[]string{"a"}, 29 * time.Minute, false, false}, {[]string{"a"}, 30 * time.Minute, false, true}, {[]string{"a", "b"}, time.Hour, false, false},
+		{[]string{"a"}, 9 * time.Minute, true, false}, {[]string{"a"}, 10 * time.Minute, true, true},
+	} {
 		clock, api := clocktesting.NewFakeClock(time.Date(2030, 1, 7, 12, 0, 0, 0, time.UTC)), apitest.New(t)
 		for _, name := range c.down {
 			claim, node := apitest.RunningNode(name, clock.Now().Add(-2*time.Hour))
 			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.NewTime(clock.Now().Add(-c.since))}}
+			if !c.kwok {
+				delete(node.Labels, kwokv1alpha1.LabelNodeClass)
+			}
 			api.Create(claim, node)
 		}
 		r := &Reconciler{Client: api.Cached(), Provider: anyCloud{}, Clock: clock, Recorder: event.NewRecorder(api, clock), Log: slog.New(slog.DiscardHandler)}

@@ -16,6 +16,7 @@ import (
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/optimistic"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/taint"
 )
@@ -79,7 +80,7 @@ func (r *Reconciler) release(ctx context.Context, cached *karpv1.NodeClaim, earl
 	claim := cached.DeepCopy()
 	delete(claim.Annotations, model.AnnotationReserved)
 	delete(claim.Annotations, model.AnnotationReservedFor)
-	if err := r.Client.Patch(ctx, claim, client.MergeFromWithOptions(cached, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+	if err := r.Client.Patch(ctx, claim, optimistic.Patch(cached)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("ending the reservation of NodeClaim %s: %w", cached.Name, err)
 	}
 	if early != "" {

@@ -13,6 +13,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -58,7 +59,7 @@ func (r *Reconciler) align(ctx context.Context, cached *corev1.Node) error {
 	default:
 		node.Spec.Taints = taint.ClearReserved(node.Spec.Taints)
 	}
-	if err := r.Client.Patch(ctx, node, client.MergeFromWithOptions(cached, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.Client.Patch(ctx, node, optimistic.Patch(cached)); err != nil {
 		return fmt.Errorf("updating the reservation of node %s: %w", node.Name, err)
 	}
 	return nil

@@ -9,12 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/taint"
@@ -25,17 +24,7 @@ const gather = 200 * time.Millisecond
 
 // SetupWithManager runs a pass soon after each change that bears on a reservation.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
-	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	soon := func(q queue, object client.Object) {
-		if concerns(object) {
-			q.AddAfter(reconcile.Request{}, gather)
-		}
-	}
-	onChange := handler.Funcs{
-		CreateFunc: func(_ context.Context, e watchevent.CreateEvent, q queue) { soon(q, e.Object) },
-		UpdateFunc: func(_ context.Context, e watchevent.UpdateEvent, q queue) { soon(q, e.ObjectOld); soon(q, e.ObjectNew) },
-		DeleteFunc: func(_ context.Context, e watchevent.DeleteEvent, q queue) { soon(q, e.Object) },
-	}
+	onChange := wake.If(gather, Concerns)
 	return builder.ControllerManagedBy(mgr).Named("reservation").
 		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](gather, 5*recheck)}).
 		Watches(&karpv1.NodeClaim{}, onChange).
@@ -44,7 +33,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Complete(r)
 }
 
-func concerns(object client.Object) bool {
+// Concerns reports whether a change to an object calls for a pass.
+func Concerns(object client.Object) bool {
 	switch o := object.(type) {
 	case *karpv1.NodeClaim:
 		return lifecycle.WantsReservation(o)

@@ -16,6 +16,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 // Reconcile takes a deleted claim as far towards its end as it can go now.
@@ -83,7 +84,7 @@ func (r *Reconciler) recoverProviderID(ctx context.Context, claim *karpv1.NodeCl
 	}
 	before := claim.DeepCopy()
 	claim.Status.ProviderID = instance.ProviderID
-	return r.Client.Status().Patch(ctx, claim, unlessChangedSince(before))
+	return r.Client.Status().Patch(ctx, claim, optimistic.Patch(before))
 }
 
 // nodesOf does not take the cache's word for it that a registered node is gone.
@@ -133,7 +134,7 @@ func (r *Reconciler) setConditions(ctx context.Context, claim *karpv1.NodeClaim,
 	if !changed {
 		return nil
 	}
-	if err := r.Client.Status().Patch(ctx, claim, unlessChangedSince(before)); err != nil {
+	if err := r.Client.Status().Patch(ctx, claim, optimistic.Patch(before)); err != nil {
 		return err
 	}
 	for _, condition := range wanted {

@@ -29,6 +29,7 @@ import (
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/optimistic"
 )
 
 const (
@@ -146,11 +147,7 @@ func (r *Reconciler) patch(ctx context.Context, object client.Object, change fun
 	if !change() {
 		return nil
 	}
-	return r.Client.Patch(ctx, object, unlessChangedSince(before))
-}
-
-func unlessChangedSince(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return r.Client.Patch(ctx, object, optimistic.Patch(before))
 }
 
 // deleteOnce deletes this very object, and never a later one with its name.

@@ -82,3 +82,24 @@ spec:
     spec:
       containers: [{name: main}]
       tolerations: [{operator: Exists}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: long-done}
+spec:
+  template:
+    spec: {restartPolicy: Never, nodeSelector: {karpenter.sh/nodepool: retired}, containers: [{name: c}]}
+status:
+  conditions: [{type: Complete, status: "True"}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: mothballed}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: mothballed}}
+  template:
+    metadata: {labels: {app: mothballed}}
+    spec:
+      nodeSelector: {karpenter.sh/nodepool: retired} # want: warning workload-fits-no-pool
+      containers: [{name: c}]

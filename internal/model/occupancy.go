@@ -1,0 +1,61 @@
+package model
+
+import "hash/fnv"
+
+// Occupancy sums up a node's pods, so that a plan need look only at those that bear on it.
+type Occupancy struct {
+	Requests Resources
+	// Daemons are DaemonSets' pods, Repelling those with anti-affinity, and Mounting those with volume claims.
+	Daemons, Repelling, Mounting []*Pod
+	Labels                       LabelFilter
+
+	of []*Pod
+}
+
+// Occupancy costs nothing if Sum has been called since the node's pods last changed.
+func (n *Node) Occupancy() *Occupancy {
+	if o := n.occupancy; o != nil && len(o.of) == len(n.Pods) && (len(o.of) == 0 || &o.of[0] == &n.Pods[0]) {
+		return o
+	}
+	o := &Occupancy{Requests: Resources{}, of: n.Pods}
+	for _, pod := range n.Pods {
+		o.Requests.Add(pod.Shape.Requests)
+		if pod.DaemonSet != "" {
+			o.Daemons = append(o.Daemons, pod)
+		}
+		if len(pod.Shape.AntiAffinity) > 0 {
+			o.Repelling = append(o.Repelling, pod)
+		}
+		if len(pod.Claims) > 0 {
+			o.Mounting = append(o.Mounting, pod)
+		}
+		for key, value := range pod.Shape.Labels {
+			o.Labels.Add(key, value)
+		}
+	}
+	return o
+}
+
+// Sum keeps the node's Occupancy. It is the last step in building one.
+func (n *Node) Sum() { n.occupancy = n.Occupancy() }
+
+// LabelFilter is a Bloom filter: a set of labels that may seem to hold more than it does.
+type LabelFilter [64]uint64
+
+// Add adds a label.
+func (f *LabelFilter) Add(key, value string) {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(key + "=" + value))
+	bit := hash.Sum32() % uint32(len(f)*64)
+	f[bit/64] |= 1 << (bit % 64)
+}
+
+// Meets is false only if the two have no label in common.
+func (f *LabelFilter) Meets(other *LabelFilter) bool {
+	for i := range f {
+		if f[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,31 @@
+package model
+
+import "slices"
+
+// DefaultSpreads are those that kube-scheduler gives a pod which has none of its own. The zero value gives none.
+type DefaultSpreads struct {
+	// Constraints have no selectors. A pod is spread among those that its Services and its owner all select.
+	Constraints []Spread
+	// Services and Owners have the selectors, by namespace.
+	Services map[string][]Requirements
+	Owners   map[string]map[Owner]Requirements
+}
+
+func (d DefaultSpreads) constrain(shape *Shape, owner Owner) *Shape {
+	selector, owned := d.Owners[shape.Namespace][owner]
+	for _, service := range d.Services[shape.Namespace] {
+		if service.Match(LookupIn(shape.Labels)) {
+			selector = slices.Concat(selector, service)
+		}
+	}
+	spread := *shape
+	for i := 0; len(selector) > 0 && i < len(d.Constraints); i++ {
+		constraint := d.Constraints[i]
+		constraint.Selector = PodSelector{Namespaces: []string{shape.Namespace}, Labels: selector}
+		spread.Spreads = append(spread.Spreads, constraint)
+	}
+	if !owned { // A pod of the same shape may have an owner.
+		spread.distinguish("no owner")
+	}
+	return &spread
+}

@@ -1,0 +1,176 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
+)
+
+// Fleet is Provision for all that a cluster lacks: the replicas of static pools, and room for pending pods and for buffers.
+func Fleet(snapshot *model.Snapshot, options Options) *Plan {
+	wider, stock := snapshot.WithPending(snapshot.Buffered), newStock(snapshot)
+	var added []*model.Node
+	for _, pool := range slices.SortedFunc(slices.Values(snapshot.Static), func(a, b *model.Pool) int { return strings.Compare(a.Name, b.Name) }) {
+		for range min(pool.Replicas-countNodes(snapshot, pool, false), StaticHeadroom(snapshot, pool), mostStocked) {
+			if node := stock.add(pool, ""); node != nil {
+				added = append(added, node)
+			}
+		}
+	}
+	wider.Nodes = slices.Concat(wider.Nodes, added)
+	plan := Provision(wider, options)
+	stock.buy(plan, added...)
+	return plan
+}
+
+// StaticHeadroom is how many more claims a static pool's limit allows. Unlike other pools', it counts those that are being deleted.
+func StaticHeadroom(snapshot *model.Snapshot, pool *model.Pool) int {
+	if limit, limited := pool.Limits[model.ResourceNodes]; limited {
+		return int(limit) - countNodes(snapshot, pool, true)
+	}
+	return math.MaxInt
+}
+
+func isStatic(snapshot *model.Snapshot, node *model.Node) bool {
+	return slices.ContainsFunc(snapshot.Static, func(pool *model.Pool) bool { return pool.Name == node.Pool })
+}
+
+func countNodes(snapshot *model.Snapshot, pool *model.Pool, withDraining bool) (count int) {
+	for _, node := range snapshot.Nodes {
+		if node.Pool == pool.Name && (withDraining || !node.Draining) {
+			count++
+		}
+	}
+	return count
+}
+
+// mostStocked bounds the nodes that one plan launches for one static pool. The next plan launches more.
+const mostStocked = 5000
+
+// stock is the static nodes that a plan may launch.
+type stock struct {
+	// planned is by the node that stands for each in the plan's snapshot.
+	planned map[*model.Node]NewNode
+	// offers are each pool's available ones, cheapest first.
+	offers map[*model.Pool][]fit.Offer
+	// reserved counts the places taken in capacity reservations.
+	reserved map[string]int64
+}
+
+func newStock(snapshot *model.Snapshot) *stock {
+	s := &stock{map[*model.Node]NewNode{}, map[*model.Pool][]fit.Offer{}, map[string]int64{}}
+	for i := 0; len(snapshot.Static) > 0 && i < len(snapshot.Nodes); i++ {
+		s.reserved[snapshot.Nodes[i].Reservation]++
+	}
+	return s
+}
+
+// add returns a new node of a static pool, or nil if it can launch nothing just now. The claim leaves the cloud all the choice that
+// the pool does, but for the zone if one is given and can be had. The node is expected to be the cheapest.
+func (s *stock) add(pool *model.Pool, zone string) *model.Node {
+	if s.offers[pool] == nil {
+		s.offers[pool] = slices.DeleteFunc(fit.OffersOf(pool), func(o fit.Offer) bool { return o.Offering.Unavailable })
+		slices.SortStableFunc(s.offers[pool], func(a, b fit.Offer) int {
+			return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.Type.Name, b.Type.Name), cmp.Compare(a.Offering.Zone, b.Offering.Zone))
+		})
+	}
+	i := slices.IndexFunc(s.offers[pool], func(o fit.Offer) bool {
+		r := o.Offering.Reservation
+		return cmp.Or(zone, o.Offering.Zone) == o.Offering.Zone && (r == nil || s.reserved[r.ID] < r.Capacity)
+	})
+	if i < 0 && zone != "" {
+		return s.add(pool, "")
+	} else if i < 0 {
+		return nil
+	}
+	offer, requirements := s.offers[pool][i], model.Requirements{model.In(karpv1.LabelNodePool, pool.Name)}
+	for _, r := range pool.Requirements {
+		requirements = append(requirements, inclusive(r))
+	}
+	if zone != "" && !slices.ContainsFunc(requirements, func(r model.Requirement) bool { return r.Key == corev1.LabelTopologyZone && r.MinValues > 1 }) {
+		requirements = append(requirements, model.In(corev1.LabelTopologyZone, zone))
+	}
+	planned := NewNode{Pool: pool, Type: offer.Type, Offering: offer.Offering, Order: model.Order{Requirements: requirements, Labels: offer.Custom}, Static: true}
+	node := planned.Launched(fmt.Sprintf("(new node %d)", len(s.planned)))
+	node.Stage, s.planned[node] = model.Launching, planned
+	s.reserved[node.Reservation]++
+	return node
+}
+
+// buy turns some of the stock into new nodes of a plan, each with the pods that it was given.
+func (s *stock) buy(plan *Plan, nodes ...*model.Node) {
+	pods := map[*model.Node][]*model.Pod{}
+	plan.Existing = slices.DeleteFunc(plan.Existing, func(a Assignment) bool {
+		_, isNew := s.planned[a.Node]
+		pods[a.Node] = a.Pods
+		return isNew
+	})
+	for _, node := range nodes {
+		planned := s.planned[node]
+		planned.Pods = pods[node]
+		plan.NewNodes = append(plan.NewNodes, planned)
+	}
+}
+
+// stockUp readies a successor for each due node of a static pool, in its zone, as far as the pool's limit goes.
+func (d *disrupter) stockUp() {
+	var added []*model.Node
+	for _, pool := range d.snapshot.Static {
+		d.staticRoom[pool.Name] = StaticHeadroom(d.snapshot, pool)
+		for _, node := range d.Due {
+			if node.Pool != pool.Name || d.staticRoom[pool.Name] <= 0 {
+				continue
+			}
+			if successor := d.stock.add(pool, node.Labels[corev1.LabelTopologyZone]); successor != nil {
+				d.successors[node], added = successor, append(added, successor)
+			}
+		}
+	}
+	d.snapshot.Nodes = slices.Concat(d.snapshot.Nodes, added)
+}
+
+// replaceStatic gives a node one successor in its own pool. Pods that do not fit there get other nodes.
+func (d *disrupter) replaceStatic(m *member) {
+	if len(d.allowed([]*member{m}, karpv1.DisruptionReasonDrifted)) == 0 {
+		return
+	}
+	successor := d.hosts[d.successors[m.host.Node]]
+	if room, ready := d.staticRoom[m.pool()]; ready && room <= 0 {
+		d.result.Kept[m.host.Node] = "its pool's limits.nodes leaves no room for a replacement; set it above replicas"
+		return
+	} else if successor == nil {
+		d.result.Kept[m.host.Node] = "its static pool can launch nothing just now"
+		return
+	}
+	successor.Closed, d.rank[successor] = false, math.Inf(-1)
+	t := d.try([]*member{m}, true)
+	if successor.Closed = true; !t.complete {
+		d.result.Kept[m.host.Node] = d.whyIncomplete(t)
+		return
+	}
+	plan := t.resultBy(d.orders(t))
+	d.stock.buy(plan, successor.Node)
+	d.staticRoom[m.pool()]--
+	d.accept(t, karpv1.DisruptionReasonDrifted, plan)
+}
+
+// toMove returns the pods that need a place if a node goes, resolved. In a static pool their spreads over hosts are left out:
+// planning holds them to those as if an empty host could always be launched, and there none can.
+func toMove(snapshot *model.Snapshot, resolver *model.Resolver, node *model.Node) []*model.Pod {
+	pods := node.Workloads()
+	static := isStatic(snapshot, node)
+	for i, pod := range pods {
+		if pods[i] = resolver.Resolve(pod); static {
+			pods[i] = pods[i].WithoutHostSpreads()
+		}
+	}
+	return pods
+}
