@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -24,15 +25,28 @@ type Host struct {
 
 // hostsOf leaves out nodes that are leaving: they take no pods.
 func hostsOf(nodes []*model.Node) []*Host {
-	var hosts []*Host
+	// The keys stand side by side, since a large cluster's nodes are far apart in memory.
+	type keyed struct {
+		stage       model.Stage
+		claim, name string
+		node        *model.Node
+	}
+	order := make([]keyed, 0, len(nodes))
 	for _, node := range nodes {
 		if !node.Leaving {
-			hosts = append(hosts, &Host{Node: node, Site: &Site{label: node.Label, taints: node.Taints}})
+			order = append(order, keyed{node.Stage, node.Claim, node.Name, node})
 		}
 	}
-	slices.SortFunc(hosts, func(a, b *Host) int {
-		return cmp.Or(cmp.Compare(b.Node.Stage, a.Node.Stage), cmp.Compare(a.Node.Claim, b.Node.Claim), cmp.Compare(a.Node.Name, b.Node.Name))
+	slices.SortFunc(order, func(a, b keyed) int {
+		if first := cmp.Or(int(b.stage-a.stage), strings.Compare(a.claim, b.claim)); first != 0 {
+			return first
+		}
+		return strings.Compare(a.name, b.name)
 	})
+	hosts := make([]*Host, len(order))
+	for i, k := range order {
+		hosts[i] = &Host{Node: k.node, Site: &Site{label: k.node.Label, taints: k.node.Taints}}
+	}
 	return hosts
 }
 

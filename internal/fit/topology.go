@@ -81,9 +81,18 @@ func (t *topology) repellingResidents(snapshot *model.Snapshot, pending []*model
 			byID[shape.ID] = shape
 		}
 	}
+	var labels model.LabelFilter
+	labels.Add("", "") // A pod with no labels meets a filter that stands for any pod.
+	for _, shape := range pending {
+		for key, value := range shape.Labels {
+			labels.Add(key, value)
+		}
+	}
 	for _, node := range snapshot.Nodes {
-		for _, pod := range node.Occupancy().Repelling {
-			note(pod.Shape)
+		if occupancy := node.Occupancy(); occupancy.Repelled.Meets(&labels) {
+			for _, pod := range occupancy.Repelling {
+				note(pod.Shape)
+			}
 		}
 	}
 	for _, pod := range snapshot.Buffered {
@@ -116,14 +125,12 @@ func (t *topology) group(rule Group, distinction int) *Group {
 	t.groups[key.String()] = group
 
 	if len(group.selectors) > 0 {
-		for _, r := range group.selectors[0].Labels {
-			if r.Operator == corev1.NodeSelectorOpIn {
-				for _, value := range slices.Compact(slices.Sorted(slices.Values(r.Values))) {
-					t.byLabel[label{r.Key, value}] = append(t.byLabel[label{r.Key, value}], group)
-					t.labels.Add(r.Key, value)
-				}
-				return group
+		if r, ok := group.selectors[0].Marker(); ok {
+			for _, value := range slices.Compact(slices.Sorted(slices.Values(r.Values))) {
+				t.byLabel[label{r.Key, value}] = append(t.byLabel[label{r.Key, value}], group)
+				t.labels.Add(r.Key, value)
 			}
+			return group
 		}
 	}
 	t.others = append(t.others, group)

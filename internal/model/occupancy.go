@@ -1,13 +1,17 @@
 package model
 
-import "hash/fnv"
+import (
+	"hash/fnv"
+	"math"
+)
 
 // Occupancy sums up a node's pods, so that a plan need look only at those that bear on it.
 type Occupancy struct {
 	Requests Resources
 	// Daemons are DaemonSets' pods, Repelling those with anti-affinity, and Mounting those with volume claims.
 	Daemons, Repelling, Mounting []*Pod
-	Labels                       LabelFilter
+	// Labels are the pods' own. Repelled has a label of each pod that their anti-affinity may select.
+	Labels, Repelled LabelFilter
 
 	of []*Pod
 }
@@ -25,6 +29,9 @@ func (n *Node) Occupancy() *Occupancy {
 		}
 		if len(pod.Shape.AntiAffinity) > 0 {
 			o.Repelling = append(o.Repelling, pod)
+		}
+		for _, term := range pod.Shape.AntiAffinity {
+			o.Repelled.addSelected(term.Selector)
 		}
 		if len(pod.Claims) > 0 {
 			o.Mounting = append(o.Mounting, pod)
@@ -48,6 +55,18 @@ func (f *LabelFilter) Add(key, value string) {
 	_, _ = hash.Write([]byte(key + "=" + value))
 	bit := hash.Sum32() % uint32(len(f)*64)
 	f[bit/64] |= 1 << (bit % 64)
+}
+
+func (f *LabelFilter) addSelected(selector PodSelector) {
+	if r, ok := selector.Marker(); ok {
+		for _, value := range r.Values {
+			f.Add(r.Key, value)
+		}
+		return
+	}
+	for i := range f {
+		f[i] = math.MaxUint64
+	}
 }
 
 // Meets is false only if the two have no label in common.

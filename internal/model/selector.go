@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // PodSelector picks pods by namespace and labels. The zero value picks none.
 type PodSelector struct {
@@ -19,6 +23,16 @@ func (s PodSelector) Selects(shape *Shape, namespaces Namespaces) bool {
 	inScope := slices.Contains(s.Namespaces, shape.Namespace) ||
 		s.ByNamespaceLabels && s.NamespaceLabels.Match(LookupIn(namespaces[shape.Namespace]))
 	return inScope && s.Labels.Match(LookupIn(shape.Labels))
+}
+
+// Marker returns a requirement that lists labels, one of which every picked pod has.
+func (s PodSelector) Marker() (Requirement, bool) {
+	for _, r := range s.Labels {
+		if r.Operator == corev1.NodeSelectorOpIn {
+			return r, true
+		}
+	}
+	return Requirement{}, false
 }
 
 // LookupIn looks labels up in a map.

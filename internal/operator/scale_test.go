@@ -130,7 +130,7 @@ func (w *watches) fill(nodes int) {
 }
 
 // appPod has a sidecar. Every app spreads over zones, and one in five keeps its pods on different hosts.
-func appPod(b *testing.B, i int, node string) *corev1.Pod {
+func appPod(b testing.TB, i int, node string) *corev1.Pod {
 	app := i / replicasPerApp
 	pod := decoded[corev1.Pod](b, podText, i, app, app%50, node, containerText, statusText)
 	if app%5 != 0 {
@@ -139,7 +139,7 @@ func appPod(b *testing.B, i int, node string) *corev1.Pod {
 	return pod
 }
 
-func decoded[T any](b *testing.B, format string, args ...any) *T {
+func decoded[T any](b testing.TB, format string, args ...any) *T {
 	object := new(T)
 	if err := json.Unmarshal(fmt.Appendf(nil, format, args...), object); err != nil {
 		b.Fatal(err)

@@ -134,15 +134,20 @@ func (c *Cluster) nodeRecords(catalogs Catalogs, overlays overlay.Set) []*model.
 	records := make(map[recordKey]*model.Node, len(machines))
 	now := c.clock.Now()
 	for i, machine := range machines {
-		machine.Taints, machine.InGrace = c.taints, machine.Claim != nil && c.taints.InGrace(machine.Claim, now)
-		key := recordKey{node: machine.Node, claim: machine.Claim, inGrace: machine.InGrace}
+		key := recordKey{node: machine.Node, claim: machine.Claim}
 		if machine.Node != nil {
 			key.pods = c.pods.version(machine.Node.Name)
 		}
 		if claim := machine.Claim; claim != nil && claim.Status.ProviderID == "" {
 			machine.Types, key.typed = catalogs[claim.Spec.NodeClassRef]
 		}
-		if nodes[i] = c.records[key]; nodes[i] == nil {
+		// A grace that is over does not come back.
+		if nodes[i] = c.records[key]; nodes[i] == nil && machine.Claim != nil && c.taints.InGrace(machine.Claim, now) {
+			key.inGrace = true
+			nodes[i] = c.records[key]
+		}
+		if nodes[i] == nil {
+			machine.Taints, machine.InGrace = c.taints, key.inGrace
 			if machine.Node != nil {
 				machine.Pods = c.pods.on(machine.Node.Name)
 			}

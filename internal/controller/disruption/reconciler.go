@@ -75,62 +75,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	wake := r.Clock.Now().Add(passInterval)
-	var errs []error
-	// One pool's or one claim's trouble must not hold up the others.
-	note := func(next time.Time, err error) {
-		wake = lifecycle.Earliest(wake, next)
-		if outdated(err) {
-			r.Log.Debug("disruption acted on an old copy", "error", err)
-			wake = lifecycle.Earliest(wake, r.Clock.Now().Add(time.Second))
-		} else if err != nil {
-			errs = append(errs, err)
-		}
-	}
-
-	var unsettled []*karpv1.NodeClaim
-	for _, claim := range view.claims {
-		step := lifecycle.NextDisruptionStep(claim, view.nodeOf(claim), r.Clock.Now())
-		note(step.Wake, nil)
-		if step.Action != lifecycle.DisruptionIdle || r.landedOn(claim, step) {
-			unsettled = append(unsettled, claim)
-		}
-	}
-
-	// Moves that are under way come first: they may free budgets, or pods that a crash left released.
-	for _, lead := range view.leads() {
-		note(r.advanceMove(ctx, view, lead))
-	}
-	note(time.Time{}, r.restoreStrays(ctx, view))
-
-	choosing := r.newInquiry(ctx, view)
-	for _, claim := range view.claims {
-		chosen, err := r.chooseStuck(ctx, view, claim, choosing)
-		if note(time.Time{}, err); chosen {
-			unsettled = append(unsettled, claim)
-		}
-	}
-	for _, pool := range view.pools {
-		note(time.Time{}, r.removeSurplus(ctx, view, pool))
-		chosen, next, err := r.chooseEmpty(ctx, view, pool, choosing)
-		unsettled = append(unsettled, chosen...)
-		note(next, err)
-	}
-	r.Metrics.Eligible(karpv1.DisruptionReasonEmpty, view.empty)
-	begun, next, err := r.beginMoves(ctx, view, choosing)
-	unsettled = append(unsettled, begun...)
-	note(next, err)
-
-	// A new inquiry, because its answers must be newer than the records just written.
-	advancing := r.newInquiry(ctx, view)
-	for _, claim := range unsettled {
-		note(r.advance(ctx, view, claim, advancing))
-	}
-
-	if err := errors.Join(errs...); err != nil {
+	p := &pass{Reconciler: r, view: view, wake: r.Clock.Now().Add(passInterval)}
+	// 1. What is under way comes first: it may free budgets, or pods that a crash left released.
+	p.resume(ctx)
+	// 2. Stuck, surplus and empty nodes are chosen, and then the moves of drifted and wasteful ones.
+	p.choose(ctx, r.newInquiry(ctx, view))
+	// 3. Each record is taken as far as it can go, on answers that are newer than the records.
+	p.settle(ctx, r.newInquiry(ctx, view))
+	if err := errors.Join(p.errs...); err != nil {
 		return reconcile.Result{}, err
 	}
-	return r.requeueAt(wake), nil
+	return r.requeueAt(p.wake), nil
 }
 
 func (r *Reconciler) requeueAt(wake time.Time) reconcile.Result {
