@@ -135,6 +135,7 @@ func NodeAnnotations(claim *karpv1.NodeClaim) map[string]string {
 	annotations := maps.Clone(claim.Annotations)
 	delete(annotations, model.AnnotationPlannedPods)
 	delete(annotations, model.AnnotationReserved)
+	delete(annotations, model.AnnotationReservedFor)
 	delete(annotations, model.AnnotationLaunchAttempt)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	return annotations

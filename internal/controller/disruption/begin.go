@@ -151,7 +151,7 @@ func (r *Reconciler) start(ctx context.Context, cluster state.View, move *plan.M
 		}
 	}
 	var err error
-	if record.Move.Replacements, err = r.Provisioner.Replace(ctx, move.NewNodes, cluster, why); err != nil {
+	if record.Move.Replacements, err = r.Provisioner.Replace(ctx, move.NewNodes, cluster, lead.Name, why); err != nil {
 		return err
 	}
 	r.Log.Info("moving pods", "reason", move.Reason, "nodeclaims", record.Move.Members, "replacements", record.Move.Replacements,

@@ -57,7 +57,7 @@ type Reconciler struct {
 // Provisioner knows the cluster as planning does, and alone creates claims.
 type Provisioner interface {
 	View(context.Context) (state.View, error)
-	Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, why string) (names []string, err error)
+	Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, lead, why string) (names []string, err error)
 }
 
 // Policy is what the flags say.

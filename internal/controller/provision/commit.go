@@ -55,7 +55,7 @@ func (r *Reconciler) commit(ctx context.Context, decided *plan.Plan, planned sta
 }
 
 // Replace creates the claims of a move and returns their names. It creates none unless the pools and their limits allow all.
-func (r *Reconciler) Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, why string) (names []string, err error) {
+func (r *Reconciler) Replace(ctx context.Context, nodes []plan.NewNode, planned state.View, lead, why string) (names []string, err error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}
@@ -65,8 +65,15 @@ func (r *Reconciler) Replace(ctx context.Context, nodes []plan.NewNode, planned 
 	}
 	var launches []launch
 	r.committing.Lock()
-	if valid := stillValid(nodes, planned, r.Cluster.Snapshot(catalogs)); len(valid) == len(nodes) {
-		launches = r.assume(valid, planned, func(l launch) { l.claim.Annotations[lifecycle.AnnotationReplaces] = why })
+	now := r.Cluster.Snapshot(catalogs)
+	// The successors of another move's pods would take the room before this move can steer its own there.
+	contested := r.Reserve && slices.ContainsFunc(now.Nodes, func(node *model.Node) bool { return node.Move != "" && node.Move != lead })
+	if valid := stillValid(nodes, planned, now); len(valid) == len(nodes) {
+		launches = r.assume(valid, planned, func(l launch) {
+			if l.claim.Annotations[lifecycle.AnnotationReplaces] = why; contested && r.reservable(l.node, planned) {
+				lifecycle.ReserveForMove(l.claim, lead, r.Clock.Now())
+			}
+		})
 	}
 	r.committing.Unlock()
 	if len(launches) == 0 {

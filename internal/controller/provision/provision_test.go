@@ -28,6 +28,7 @@ import (
 	"tenon.sh/tenon/internal/controller/provision"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/ingest"
+	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
@@ -196,7 +197,7 @@ func TestAReplacementThatTimedOutIsNotBoughtForAMoveThatFailed(t *testing.T) {
 	nodes := plan.Provision(view.Snapshot, r.Options).NewNodes
 	r.Notice(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "first", UID: "first"}}, true)
 	r.onCreate = func(func() error) error { return apierrors.NewTimeoutError("no reply", 1) }
-	if _, err := r.Replace(t.Context(), nodes, view, "Drifted"); !apierrors.IsTimeout(err) {
+	if _, err := r.Replace(t.Context(), nodes, view, "old", "Drifted"); !apierrors.IsTimeout(err) {
 		t.Fatalf("Replace gave %v, want the time-out", err)
 	}
 	r.expectAfter(time.Minute)
@@ -205,6 +206,30 @@ func TestAReplacementThatTimedOutIsNotBoughtForAMoveThatFailed(t *testing.T) {
 	}
 	r.addPod("second")
 	r.expectAfter(time.Minute, "default-2")
+}
+
+func TestAReplacementIsReservedAtOnceOnlyBesideAnotherMove(t *testing.T) {
+	for leaving, want := range map[string]string{"old": "", "another": "old"} {
+		r := newRig(t)
+		r.Reserve = true
+		view, err := r.View(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		nodes := plan.Provision(view.Snapshot, r.Options).NewNodes
+		nodes[0].Pods[0].Movable = true
+		r.Notice(&karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{
+			Name: leaving, Annotations: map[string]string{model.AnnotationDisruption: fmt.Sprintf(`{"move":{"lead":%q}}`, leaving)},
+		}}, false)
+		var claim karpv1.NodeClaim
+		_, err = r.Replace(t.Context(), nodes, view, "old", "Drifted")
+		if err := errors.Join(err, r.Client.Get(t.Context(), client.ObjectKey{Name: "default-1"}, &claim)); err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := lifecycle.ReservedFor(&claim); got != want {
+			t.Errorf("while %s leaves, the replacement is reserved for %q, want %q", leaving, got, want)
+		}
+	}
 }
 
 func TestAClaimThatCameAndWentUnseenIsReplaced(t *testing.T) {
