@@ -71,7 +71,7 @@ func (r *Reconciler) emptyCandidates(ctx context.Context, view *view, pool *karp
 	pdbs := lazyPDBs(ctx, r.Client)
 	for _, claim := range view.claimsByPool[pool.Name] {
 		node := view.nodeOf(claim)
-		if node == nil || claim.Status.NodeName == "" || r.activities.occupied(claim.Name) || lifecycle.IsStuck(claim) ||
+		if node == nil || claim.Status.NodeName == "" || r.activities.occupied(claim.Name) || lifecycle.IsStuck(claim) || lifecycle.WantsReservation(claim) ||
 			lifecycle.BeingDeleted(claim, node) || lifecycle.HasDisruptionRecord(claim) || taint.IsLeaving(node.Spec.Taints) {
 			continue
 		}

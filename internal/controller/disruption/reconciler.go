@@ -22,6 +22,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/metrics"
@@ -52,6 +53,7 @@ type Reconciler struct {
 
 	activities activities
 	survey     survey
+	pace       wake.Pace
 }
 
 // Provisioner knows the cluster as planning does, and alone creates claims.
@@ -71,10 +73,14 @@ type Policy struct {
 
 // Reconcile makes one pass over the cluster, whatever the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	if wait := r.pace.Wait(r.Clock.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	view, err := r.cachedView(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	r.pace.Began(r.Clock.Now(), len(view.claims), surveyInterval)
 	p := &pass{Reconciler: r, view: view, wake: r.Clock.Now().Add(passInterval)}
 	// 1. What is under way comes first: it may free budgets, or pods that a crash left released.
 	p.resume(ctx)
@@ -88,11 +94,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	return r.requeueAt(p.wake), nil
 }
 
-func (r *Reconciler) requeueAt(wake time.Time) reconcile.Result {
-	if wake.IsZero() {
+func (r *Reconciler) requeueAt(at time.Time) reconcile.Result {
+	if at.IsZero() {
 		return reconcile.Result{}
 	}
-	return reconcile.Result{RequeueAfter: max(wake.Sub(r.Clock.Now()), time.Millisecond)}
+	return reconcile.Result{RequeueAfter: max(at.Sub(r.Clock.Now()), time.Millisecond)}
 }
 
 // outdated reports whether a request failed only because its object had changed or gone.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/state"
@@ -46,14 +47,19 @@ type Reconciler struct {
 	Writers int
 
 	progress progress
+	pace     wake.Pace
 }
 
 // Reconcile makes one pass.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	if wait := r.pace.Wait(r.Clock.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	reserved, err := r.reservedClaims(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	r.pace.Began(r.Clock.Now(), len(reserved), 2*recheck)
 	var errs []error
 	if len(reserved) > 0 {
 		// 1. Give out passes, and end the reservations that are done.
