@@ -40,6 +40,8 @@ type MoveRecord struct {
 	Members      []string  `json:"members,omitempty"`
 	Replacements []string  `json:"replacements,omitempty"`
 	SteeredAt    time.Time `json:"steeredAt,omitzero"`
+	// TopUps counts the times that replacements were added.
+	TopUps int `json:"topUps,omitempty"`
 	// HourlySaving is what the plan expects, in dollars.
 	HourlySaving float64 `json:"hourlySaving,omitempty"`
 }

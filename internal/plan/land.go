@@ -18,16 +18,8 @@ type Landing struct {
 
 // Land checks the move of a lead claim, which has so many members. It is not Ready until the snapshot has them all.
 func Land(snapshot *model.Snapshot, lead string, members int) Landing {
-	var pods []*model.Pod
-	resolver := snapshot.Resolver()
-	for _, node := range snapshot.Nodes {
-		if node.Move == lead {
-			if members--; !node.Draining {
-				pods = append(pods, toMove(snapshot, resolver, node)...)
-			}
-		}
-	}
-	if members > 0 {
+	pods, found := podsOfMove(snapshot, lead)
+	if found < members {
 		return Landing{}
 	}
 	// Pods of one shape stand in for each other: if a pending one takes a place, as many run as before.
@@ -56,6 +48,32 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 		landing.Reserve = nil
 	}
 	return landing
+}
+
+func podsOfMove(snapshot *model.Snapshot, lead string) (pods []*model.Pod, members int) {
+	resolver := snapshot.Resolver()
+	for _, node := range snapshot.Nodes {
+		if node.Move == lead {
+			if members++; !node.Draining {
+				pods = append(pods, toMove(snapshot, resolver, node)...)
+			}
+		}
+	}
+	return pods, members
+}
+
+// TopUp returns the further nodes that a move needs because other pods have taken its room, or none if no launch would do.
+// While pending pods lack nodes of their own it is too early to tell, and buying for them here would buy twice.
+func TopUp(snapshot *model.Snapshot, lead string, options Options) (nodes []NewNode, early bool) {
+	before := Provision(snapshot, options)
+	if len(before.NewNodes) > 0 {
+		return nil, true
+	}
+	pods, _ := podsOfMove(snapshot, lead)
+	if after := Provision(snapshot.WithPending(pods), options); len(after.Unschedulable) <= len(before.Unschedulable) {
+		return after.NewNodes, false
+	}
+	return nil, false
 }
 
 func dependsOnPlace(pod *model.Pod) bool { return len(pod.Shape.Spreads)+len(pod.Shape.Affinity) > 0 }

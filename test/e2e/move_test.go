@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -126,6 +128,34 @@ func TestDriftReplacesNodesOneAtATimeOnceTheBrakeIsOff(t *testing.T) {
 		t.Error("two nodes were leaving at once under a budget of one")
 	}
 	c.wantClaimsEver(4)
+}
+
+func TestADriftWhoseRoomIsTakenLaunchesMoreAndGoesOn(t *testing.T) {
+	c := newCluster(t)
+	pool, old, _ := c.oversizedNode(newDeployment("web", 1, "5"))
+	c.update(pool, func() {
+		pool.Spec.Template.Metadata.Annotations = map[string]string{kubelet.NotReadyAnnotation: "true"}
+	})
+	nodes := c.waitForNodes(2)
+	intruder := newPod("intruder", "5")
+	intruder.Spec.NodeName = nodes[slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name != old.Status.NodeName })].Name
+	c.create(intruder)
+	c.eventually("the old node to go", func() error {
+		for _, node := range c.nodes() {
+			if node.Annotations[kubelet.NotReadyAnnotation] != "" {
+				c.update(node, func() { delete(node.Annotations, kubelet.NotReadyAnnotation) })
+			}
+		}
+		if err := c.read(old); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return errors.New("its claim is still there")
+	})
+	c.waitForRunning("web", 1)
+	c.wantClaimsEver(3)
+	if called := c.events("ConsolidationRejected", old.Name); len(called) > 0 {
+		t.Errorf("the move started over: %s", called[0].Message)
+	}
 }
 
 func TestAMoveWhoseReplacementFailsIsRolledBack(t *testing.T) {

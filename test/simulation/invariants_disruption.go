@@ -45,6 +45,11 @@ func (j *judge) checkDisruption(before, after *karpv1.NodeClaim, author string) 
 			j.moves.latest, j.moves.awaited[lead] = lead, map[string]bool{}
 		}
 	}
+	// A move that launches more replacements says so first.
+	if record, _ := lifecycle.DisruptionRecordOf(after); lead == after.Name && record.Move.Stage == lifecycle.MoveRecording &&
+		before.Annotations[lifecycle.AnnotationDisruption] != after.Annotations[lifecycle.AnnotationDisruption] {
+		j.moves.latest = lead
+	}
 	byChoice := node != nil && node.DeletionTimestamp == nil && j.cloud.with(node.Name) != nil
 	if !byChoice || before.DeletionTimestamp != nil || after.DeletionTimestamp == nil {
 		return

@@ -156,7 +156,11 @@ func (r *Reconciler) start(ctx context.Context, cluster state.View, move *plan.M
 	}
 	r.Log.Info("moving pods", "reason", move.Reason, "nodeclaims", record.Move.Members, "replacements", record.Move.Replacements,
 		"pods", move.Evictions, "hourly-saving", move.Saving.Dollars())
-	// Only this loop writes records, so a write to the claim's status meanwhile need not cost the move.
+	return r.noteLaunched(ctx, lead, record)
+}
+
+// noteLaunched does not check for a conflict. Only this loop writes records, so a write to the claim's status meanwhile need not cost the move.
+func (r *Reconciler) noteLaunched(ctx context.Context, lead *karpv1.NodeClaim, record lifecycle.DisruptionRecord) error {
 	before := lead.DeepCopy()
 	if err := record.AtStage(lifecycle.MoveLaunched, r.Clock.Now()).WriteTo(lead); err != nil {
 		return err

@@ -94,6 +94,9 @@ func (r *Reconciler) proceed(ctx context.Context, view *view, move lifecycle.Mov
 	case err != nil:
 		return step, err
 	case landing.Objection != "":
+		if goesOn, err := r.topUp(ctx, move); goesOn || err != nil {
+			return wait, err
+		}
 		return calledOff(step, landing.Objection), nil
 	case !landing.Ready:
 		return wait, nil
