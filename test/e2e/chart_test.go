@@ -2,13 +2,13 @@ package e2e
 
 import (
 	"fmt"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
