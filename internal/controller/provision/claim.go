@@ -61,13 +61,21 @@ func describePlan(annotations map[string]string, node *plan.NewNode) {
 		annotations[model.AnnotationPlannedPods] = node.Record().String()
 	}
 	for _, t := range node.Pool.InstanceTypes {
-		for key, applied := range map[string]bool{karpv1.AnnotationPriceOverlayApplied: t.PriceOverlaid, karpv1.AnnotationCapacityOverlayApplied: t.CapacityOverlaid} {
-			if applied && annotations[key] == "" {
-				if _, allowed := node.Order.Requirements.Beyond(t.Labels); allowed {
-					annotations[key] = "true"
-				}
-			}
+		if t.PriceOverlaid {
+			markIfAllowed(annotations, karpv1.AnnotationPriceOverlayApplied, node.Order, t)
 		}
+		if t.CapacityOverlaid {
+			markIfAllowed(annotations, karpv1.AnnotationCapacityOverlayApplied, node.Order, t)
+		}
+	}
+}
+
+func markIfAllowed(annotations map[string]string, key string, order model.Order, t *model.InstanceType) {
+	if annotations[key] != "" {
+		return
+	}
+	if _, allowed := order.Requirements.Beyond(t.Labels); allowed {
+		annotations[key] = "true"
 	}
 }
 

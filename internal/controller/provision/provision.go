@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -122,7 +121,7 @@ func (r *Reconciler) NeededClaims(ctx context.Context) (sets.Set[string], error)
 		return nil, err
 	}
 	needed := sets.New[string]()
-	for _, assignment := range plan.Provision(snapshot.WithPending(slices.Concat(snapshot.Moving, snapshot.Buffered)), r.Options).Existing {
+	for _, assignment := range plan.Seats(snapshot, r.Options) {
 		if claim := assignment.Node.Claim; claim != "" {
 			needed.Insert(claim)
 		}
