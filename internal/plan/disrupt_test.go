@@ -224,6 +224,19 @@ func TestLandObjectsOnceTheRoomIsTaken(t *testing.T) {
 	}
 }
 
+func TestAMoveKeepsOffTheRoomThatAnotherCountsOn(t *testing.T) {
+	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 400)+c6aNode("b", "large", 2, 1500)+c6aNode("c", "large", 2, 1200)+c6aNode("d", "large", 2))
+	snapshot.Nodes[0].Move, snapshot.Nodes[0].Leaving = "small", true
+	snapshot.Nodes[1].Pods[0].Movable = true
+	if got := plan.Land(snapshot, "small", 1); len(got.Fence)+len(got.Reserve) > 0 {
+		t.Errorf("a lone move of one pod reserves nodes: %+v", got)
+	}
+	snapshot.Nodes[1].Move, snapshot.Nodes[1].Leaving = "large", true
+	if got := plan.Land(snapshot, "small", 1); !slices.Equal(got.Fence, snapshot.Nodes[3:]) {
+		t.Errorf("got %+v, want node d fenced, which alone holds the other move's pod", got)
+	}
+}
+
 // thousandNodes runs 20,000 pods of 200 shapes on nodes that were planned 500 pods at a time, of which the share kept remains.
 func thousandNodes(b *testing.B, kept float64) *model.Snapshot {
 	d := dice{rand.New(rand.NewPCG(1, 4))}

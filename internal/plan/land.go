@@ -14,6 +14,8 @@ type Landing struct {
 	Objection string
 	// Reserve lists the nodes to keep for the pods, unless any placement would do.
 	Reserve []Assignment
+	// Fence lists the open nodes that other moves count on. The pods' successors would take that room, and undo those moves.
+	Fence []*model.Node
 }
 
 // Land checks the move of a lead claim, which has so many members. It is not Ready until the snapshot has them all.
@@ -28,14 +30,17 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 		own[pod.Shape.ID] = pod
 		unplaced[pod.Shape.ID]++
 	}
-	landing := Landing{Ready: true}
+	landing, places := Landing{Ready: true}, map[*model.Node]bool{}
 	for _, assignment := range Waiting(snapshot.WithPending(pods)) {
-		ours := false
 		for _, pod := range assignment.Pods {
 			unplaced[pod.Shape.ID]--
-			ours = ours || own[pod.Shape.ID] != nil
 		}
-		if landing.Ready = landing.Ready && (!ours || assignment.Node.Stage == model.Initialized); ours && Reservable(assignment.Pods) {
+		if !slices.ContainsFunc(assignment.Pods, func(pod *model.Pod) bool { return own[pod.Shape.ID] != nil }) {
+			continue
+		}
+		places[assignment.Node] = true
+		landing.Ready = landing.Ready && assignment.Node.Stage == model.Initialized
+		if Reservable(assignment.Pods) {
 			landing.Reserve = append(landing.Reserve, assignment)
 		}
 	}
@@ -44,10 +49,32 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 			return Landing{Objection: "there is no longer room for pod " + pod.Key()}
 		}
 	}
-	if len(landing.Reserve) == 1 || len(own) == 1 && !slices.ContainsFunc(pods, dependsOnPlace) {
+	contested := placesOfOtherMoves(snapshot, lead)
+	if alike := len(own) == 1 && !slices.ContainsFunc(pods, dependsOnPlace); len(contested) == 0 && (alike || len(landing.Reserve) == 1) {
 		landing.Reserve = nil
 	}
+	landing.Fence = slices.DeleteFunc(contested, func(node *model.Node) bool { return places[node] || node.Reserved })
 	return landing
+}
+
+// placesOfOtherMoves lists the nodes that the pods of uncommitted moves count on, the lead's aside.
+func placesOfOtherMoves(snapshot *model.Snapshot, lead string) (nodes []*model.Node) {
+	var pods []*model.Pod
+	resolver := snapshot.Resolver()
+	for _, node := range snapshot.Nodes {
+		if node.Move != "" && node.Move != lead && !node.Draining {
+			pods = append(pods, toMove(snapshot, resolver, node)...)
+		}
+	}
+	if len(pods) == 0 {
+		return nil
+	}
+	for _, assignment := range Waiting(snapshot.WithPending(pods)) {
+		if Reservable(assignment.Pods) {
+			nodes = append(nodes, assignment.Node)
+		}
+	}
+	return nodes
 }
 
 func podsOfMove(snapshot *model.Snapshot, lead string) (pods []*model.Pod, members int) {

@@ -2,12 +2,10 @@ package disruption
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -31,7 +29,7 @@ func (r *Reconciler) ReconcileClaim(ctx context.Context, request reconcile.Reque
 	}
 	var pods []corev1.Pod
 	var activity lifecycle.PodActivity
-	pool, err := poolOf(ctx, r.Client, claim)
+	pool, err := index.PoolOf(ctx, r.Client, claim)
 	if err == nil && claim.Status.NodeName != "" {
 		pods, activity, err = r.observePods(ctx, claim)
 	}
@@ -52,23 +50,6 @@ func (r *Reconciler) ReconcileClaim(ctx context.Context, request reconcile.Reque
 		}
 	}
 	return r.requeueAt(lifecycle.Earliest(wake, protectionEnds, r.Clock.Now().Add(driftRecheck))), nil
-}
-
-// poolOf returns nil for a claim that has no pool.
-func poolOf(ctx context.Context, reader client.Reader, claim *karpv1.NodeClaim) (*karpv1.NodePool, error) {
-	name := claim.Labels[karpv1.LabelNodePool]
-	if name == "" {
-		return nil, nil
-	}
-	pool := &karpv1.NodePool{}
-	switch err := reader.Get(ctx, client.ObjectKey{Name: name}, pool); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading NodePool %s: %w", name, err)
-	default:
-		return pool, nil
-	}
 }
 
 // reportProtection tells each annotated pod what its do-not-disrupt amounts to,
@@ -100,16 +81,16 @@ func (r *Reconciler) observePods(ctx context.Context, claim *karpv1.NodeClaim) (
 	// The lock spans the read, so that the two loops cannot record their looks out of order.
 	r.activities.mu.Lock()
 	defer r.activities.mu.Unlock()
-	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, client.MatchingFields{index.PodNodeName: claim.Status.NodeName}, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, lifecycle.PodActivity{}, fmt.Errorf("listing the pods of node %s: %w", claim.Status.NodeName, err)
+	pods, err := index.PodsOn(ctx, r.Client, claim.Status.NodeName)
+	if err != nil {
+		return nil, lifecycle.PodActivity{}, err
 	}
 	if r.activities.byClaim == nil {
 		r.activities.byClaim = map[string]lifecycle.PodActivity{}
 	}
-	activity := r.activities.byClaim[claim.Name].Observe(claim, pods.Items, r.Clock.Now())
+	activity := r.activities.byClaim[claim.Name].Observe(claim, pods, r.Clock.Now())
 	r.activities.byClaim[claim.Name] = activity
-	return pods.Items, activity, nil
+	return pods, activity, nil
 }
 
 // activities holds the last look at each claim's pods. A restart falls back on lastPodEventTime.

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -166,23 +165,4 @@ func (r *Reconciler) noteLaunched(ctx context.Context, lead *karpv1.NodeClaim, r
 		return err
 	}
 	return r.Client.Patch(ctx, lead, client.MergeFrom(before))
-}
-
-// expect notes on a claim, which may be nil, which pods are to join its node. With a lead, it reserves the node for that move.
-func (r *Reconciler) expect(ctx context.Context, known *karpv1.NodeClaim, assignment plan.Assignment, lead string) error {
-	if known == nil {
-		return nil
-	}
-	claim, planned := known.DeepCopy(), assignment.Record()
-	// Another move may expect more.
-	for shape, pods := range assignment.Node.Planned {
-		if lead != "" {
-			planned[shape] = max(planned[shape], pods)
-		}
-	}
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, model.AnnotationPlannedPods, planned.String())
-	if lead != "" {
-		lifecycle.ReserveForMove(claim, lead, r.Clock.Now())
-	}
-	return client.IgnoreNotFound(r.Client.Patch(ctx, claim, client.MergeFrom(known)))
 }

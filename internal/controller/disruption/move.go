@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
@@ -143,7 +144,7 @@ func (r *Reconciler) editPools(ctx context.Context, move lifecycle.Move, edit fu
 		if name := m.Claim.Labels[karpv1.LabelNodePool]; edited[name] {
 			continue
 		}
-		pool, err := poolOf(ctx, r.Reader, m.Claim)
+		pool, err := index.PoolOf(ctx, r.Reader, m.Claim)
 		if pool == nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package disruption
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/plan"
-	"tenon.sh/tenon/internal/taint"
 )
 
 // steerPatience is how long a commit waits for the reservation taints to show.
@@ -34,18 +32,18 @@ func (r *Reconciler) lookAt(ctx context.Context, reader client.Reader, move life
 	for _, m := range move.Members {
 		name := m.Claim.Labels[karpv1.LabelNodePool]
 		if pools[name] == nil {
-			if pools[name], err = poolOf(ctx, reader, m.Claim); err != nil {
+			if pools[name], err = index.PoolOf(ctx, reader, m.Claim); err != nil {
 				return l, err
 			}
 		}
-		var pods corev1.PodList
-		if err := reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: m.Node.Name}); err != nil {
-			return l, fmt.Errorf("listing the pods of node %s: %w", m.Node.Name, err)
+		pods, err := index.PodsOn(ctx, reader, m.Node.Name)
+		if err != nil {
+			return l, err
 		}
-		l.pools, l.pods = append(l.pools, pools[name]), append(l.pods, pods.Items)
+		l.pools, l.pods = append(l.pools, pools[name]), append(l.pods, pods)
 		blocker := lifecycle.Blocker{Why: r.lapsed(pools[name], m.Claim, reason)}
 		if blocker.Why == "" {
-			if blocker, err = r.moveBlocker(ctx, pools[name], m, pods.Items, reason, pdbs); err != nil {
+			if blocker, err = r.moveBlocker(ctx, pools[name], m, pods, reason, pdbs); err != nil {
 				return l, err
 			}
 		}
@@ -134,28 +132,6 @@ func (r *Reconciler) landing(ctx context.Context, move lifecycle.Move) (plan.Lan
 		return plan.Landing{}, err
 	}
 	return plan.Land(cluster.Snapshot, move.Lead, len(move.Members)), nil
-}
-
-// steer reserves the nodes that the pods are to land on. An evicted pod's successor would otherwise bind at once, wherever there is room.
-func (r *Reconciler) steer(ctx context.Context, view *view, move lifecycle.Move, landing plan.Landing) error {
-	for _, assignment := range landing.Reserve {
-		i := slices.IndexFunc(view.claims, func(claim *karpv1.NodeClaim) bool { return claim.Name == assignment.Node.Claim })
-		if i >= 0 && r.Policy.Reservations {
-			if err := r.expect(ctx, view.claims[i], assignment, move.Lead); err != nil {
-				return err
-			}
-		}
-	}
-	lead, record, _ := move.Leader()
-	return r.writeRecord(ctx, lead.Claim, record.AtStage(lifecycle.MoveSteered, r.Clock.Now()))
-}
-
-// steered reports whether every node that a move has reserved has its taint.
-func (v *view) steered(lead string) bool {
-	return !slices.ContainsFunc(v.claims, func(claim *karpv1.NodeClaim) bool {
-		own, _ := lifecycle.ReservedFor(claim)
-		return own == lead && v.nodeOf(claim) != nil && !taint.IsReserved(v.nodeOf(claim).Spec.Taints)
-	})
 }
 
 func (v *view) draining() bool {

@@ -2,10 +2,8 @@ package disruption
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/controller/index"
@@ -43,7 +41,7 @@ func (r *Reconciler) chooseStuck(ctx context.Context, view *view, cached *karpv1
 
 // budgetObjection spends the budgets for Drifted: like a drifted node, a stuck one is not what its pool asks for.
 func (r *Reconciler) budgetObjection(ctx context.Context, view *view, claim *karpv1.NodeClaim) (string, error) {
-	pool, err := poolOf(ctx, r.Client, claim)
+	pool, err := index.PoolOf(ctx, r.Client, claim)
 	if pool == nil {
 		return "it runs pods and has no NodePool whose budgets could let it go", err
 	}
@@ -65,11 +63,11 @@ func (r *Reconciler) budgetObjection(ctx context.Context, view *view, claim *kar
 
 // recheckStuck is stuckObjection on pods fresh from the API server.
 func (r *Reconciler) recheckStuck(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node, reason karpv1.DisruptionReason, ask *inquiry) (string, error) {
-	var pods corev1.PodList
-	if err := r.Reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: node.Name}); err != nil {
-		return "", fmt.Errorf("listing the pods of node %s: %w", node.Name, err)
+	pods, err := index.PodsOn(ctx, r.Reader, node.Name)
+	if err != nil {
+		return "", err
 	}
-	return r.stuckObjection(claim, node, pods.Items, reason, ask)
+	return r.stuckObjection(claim, node, pods, reason, ask)
 }
 
 // stuckObjection says why a node must not be removed for that reason, or returns "" if it may be.

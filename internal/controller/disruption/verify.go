@@ -61,15 +61,15 @@ func (r *Reconciler) objection(ctx context.Context, claim *karpv1.NodeClaim, nod
 	if needed.Has(claim.Name) {
 		return "a pending pod is waiting for the node", nil
 	}
-	pool, err := poolOf(ctx, r.Reader, claim)
+	pool, err := index.PoolOf(ctx, r.Reader, claim)
 	if err != nil {
 		return "", err
 	}
-	var pods corev1.PodList
-	if err := r.Reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: node.Name}); err != nil {
-		return "", fmt.Errorf("listing the pods of node %s: %w", node.Name, err)
+	pods, err := index.PodsOn(ctx, r.Reader, node.Name)
+	if err != nil {
+		return "", err
 	}
-	if !lifecycle.IsEmpty(pods.Items) {
+	if !lifecycle.IsEmpty(pods) {
 		return "the node is no longer empty", nil
 	}
 	_, activity, err := r.observePods(ctx, claim)
@@ -79,7 +79,7 @@ func (r *Reconciler) objection(ctx context.Context, claim *karpv1.NodeClaim, nod
 	if at, ok := lifecycle.RemovableAt(pool, claim, activity.LastEvent); !ok || r.Clock.Now().Before(at) {
 		return "the node has not been left alone for its pool's consolidateAfter", nil
 	}
-	return r.blocker(node, pods.Items, ask.pdbs)
+	return r.blocker(node, pods, ask.pdbs)
 }
 
 func (r *Reconciler) blocker(node *corev1.Node, pods []corev1.Pod, source pdbSource) (blocker string, err error) {

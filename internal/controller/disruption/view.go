@@ -69,6 +69,14 @@ func (v *view) leads() []string {
 	return sets.List(leads)
 }
 
+// claimNamed returns nil if there is none.
+func (v *view) claimNamed(name string) *karpv1.NodeClaim {
+	if i, found := slices.BinarySearchFunc(v.claims, name, func(c *karpv1.NodeClaim, name string) int { return cmp.Compare(c.Name, name) }); found {
+		return v.claims[i]
+	}
+	return nil
+}
+
 // nodeOf returns nil if the claim has no node.
 func (v *view) nodeOf(claim *karpv1.NodeClaim) *corev1.Node {
 	return v.nodesByID[claim.Status.ProviderID]

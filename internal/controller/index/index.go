@@ -1,4 +1,4 @@
-// Package index names the cache indexes that controllers look objects up by.
+// Package index owns the cache's indexes, and the look-ups from one object to another that controllers share.
 package index
 
 import (

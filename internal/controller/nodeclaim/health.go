@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/optimistic"
 )
@@ -37,7 +38,7 @@ func (r *Reconciler) recordOutcome(ctx context.Context, claim *karpv1.NodeClaim,
 }
 
 func (r *Reconciler) storeOutcome(ctx context.Context, reader client.Reader, claim *karpv1.NodeClaim, failure string) error {
-	pool, err := poolOf(ctx, reader, claim)
+	pool, err := index.PoolOf(ctx, reader, claim)
 	if pool == nil {
 		return err
 	}
@@ -52,16 +53,4 @@ func (r *Reconciler) storeOutcome(ctx context.Context, reader client.Reader, cla
 		return nil
 	}
 	return r.Client.Status().Patch(ctx, pool, optimistic.Patch(stored))
-}
-
-// poolOf returns the claim's pool, or nil if it has none.
-func poolOf(ctx context.Context, reader client.Reader, claim *karpv1.NodeClaim) (*karpv1.NodePool, error) {
-	name, pool := claim.Labels[karpv1.LabelNodePool], &karpv1.NodePool{}
-	if name == "" {
-		return nil, nil
-	}
-	if err := reader.Get(ctx, client.ObjectKey{Name: name}, pool); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return pool, nil
 }

@@ -110,15 +110,14 @@ func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, no
 
 // nodesOf returns the Nodes that have the claim's provider ID, by name.
 func (r *Reconciler) nodesOf(ctx context.Context, claim *karpv1.NodeClaim) ([]*corev1.Node, error) {
-	var list corev1.NodeList
-	if err := r.Client.List(ctx, &list, client.MatchingFields{index.NodeProviderID: claim.Status.ProviderID}); err != nil {
-		return nil, fmt.Errorf("finding the node of NodeClaim %s: %w", claim.Name, err)
+	cached, err := index.NodesWith(ctx, r.Client, claim.Status.ProviderID)
+	if err != nil {
+		return nil, err
 	}
 	var nodes []*corev1.Node
-	for i := range list.Items {
-		node := &list.Items[i]
+	for _, node := range cached {
 		// Having two Nodes is a final verdict, so it must not rest on one that is gone already.
-		if len(list.Items) > 1 {
+		if len(cached) > 1 {
 			if err := r.Reader.Get(ctx, client.ObjectKeyFromObject(node), &corev1.Node{}); client.IgnoreNotFound(err) != nil {
 				return nil, err
 			} else if err != nil {

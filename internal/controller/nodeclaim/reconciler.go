@@ -21,6 +21,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/optimistic"
@@ -124,7 +125,7 @@ func (r *Reconciler) enforceCutoff(ctx context.Context, claim *karpv1.NodeClaim)
 	var recheck time.Duration
 	if lifecycle.Refusal(claim) != nil {
 		var err error
-		if pool, err = poolOf(ctx, r.Client, claim); err != nil {
+		if pool, err = index.PoolOf(ctx, r.Client, claim); err != nil {
 			return 0, err
 		}
 		recheck = refusalRecheck

@@ -66,20 +66,16 @@ func nodeNeedsWork(update event.UpdateEvent) bool {
 func (r *Reconciler) claimsAwaiting(ctx context.Context, object client.Object) []reconcile.Request {
 	pod, node := object.(*corev1.Pod), &corev1.Node{}
 	if pod.Spec.NodeName == "" || ingest.DaemonNode(pod) == "" ||
-		r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node) != nil || !taint.IsUnregistered(node.Spec.Taints) {
+		r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node, client.UnsafeDisableDeepCopy) != nil || !taint.IsUnregistered(node.Spec.Taints) {
 		return nil
 	}
 	return r.claimsOf(ctx, node)
 }
 
 func (r *Reconciler) claimsOf(ctx context.Context, node client.Object) []reconcile.Request {
-	var claims karpv1.NodeClaimList
-	if err := r.Client.List(ctx, &claims, client.MatchingFields{index.ClaimProviderID: node.(*corev1.Node).Spec.ProviderID}); err != nil {
-		r.Log.Error("could not find a node's claim", "node", node.GetName(), "error", err)
+	claim, _ := index.ClaimWith(ctx, r.Client, node.(*corev1.Node).Spec.ProviderID, client.UnsafeDisableDeepCopy) // A cache fails only at shutdown.
+	if claim == nil {
+		return nil
 	}
-	requests := make([]reconcile.Request, len(claims.Items))
-	for i := range claims.Items {
-		requests[i].Name = claims.Items[i].Name
-	}
-	return requests
+	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(claim)}}
 }

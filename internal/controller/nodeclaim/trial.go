@@ -28,17 +28,17 @@ const (
 // judge decides whether a registered claim's node, which may be nil, is stuck,
 // and returns how soon to look again. Package disruption removes one that is.
 func (r *Reconciler) judge(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node) (time.Duration, error) {
-	pool, err := poolOf(ctx, r.Client, claim)
+	pool, err := index.PoolOf(ctx, r.Client, claim)
 	if err != nil {
 		return 0, err
 	}
-	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, client.MatchingFields{index.PodNodeName: claim.Status.NodeName}, client.UnsafeDisableDeepCopy); err != nil {
-		return 0, fmt.Errorf("listing the pods of node %s: %w", claim.Status.NodeName, err)
+	pods, err := index.PodsOn(ctx, r.Client, claim.Status.NodeName)
+	if err != nil {
+		return 0, err
 	}
 	limit, _ := r.Timeouts.InitializationLimit(pool) // Package nodepool tells of a bad value.
 	now := r.Clock.Now()
-	verdict := lifecycle.Trial{Claim: claim, Node: node, Occupied: lifecycle.RunsWorkload(pods.Items), Taints: r.Taints, Limit: limit}.Judge(now)
+	verdict := lifecycle.Trial{Claim: claim, Node: node, Occupied: lifecycle.RunsWorkload(pods), Taints: r.Taints, Limit: limit}.Judge(now)
 
 	r.advise(claim, pool, verdict.Undeclared)
 	if verdict.Failure != nil {
@@ -112,7 +112,7 @@ func (r *Reconciler) noteFailure(ctx context.Context, claim *karpv1.NodeClaim, f
 // editBackoff stores what edit changes in the annotations of the claim's pool. No claim is held up for that.
 func (r *Reconciler) editBackoff(ctx context.Context, claim *karpv1.NodeClaim, edit func(*karpv1.NodePool) error) {
 	store := func(reader client.Reader) error {
-		pool, err := poolOf(ctx, reader, claim)
+		pool, err := index.PoolOf(ctx, reader, claim)
 		if pool == nil {
 			return err
 		}

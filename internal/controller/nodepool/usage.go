@@ -25,11 +25,11 @@ func (r *Reconciler) usage(ctx context.Context, pool *karpv1.NodePool) (corev1.R
 		if claim.Status.ProviderID == "" || claim.DeletionTimestamp != nil {
 			continue
 		}
-		var nodes corev1.NodeList
-		if err := r.Client.List(ctx, &nodes, client.MatchingFields{index.NodeProviderID: claim.Status.ProviderID}, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, 0, fmt.Errorf("finding the node of NodeClaim %s: %w", claim.Name, err)
+		nodes, err := index.NodesWith(ctx, r.Client, claim.Status.ProviderID, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return nil, 0, err
 		}
-		total.Add(capacityOf(claim, nodes.Items))
+		total.Add(capacityOf(claim, nodes))
 	}
 
 	list := total.List()
@@ -42,13 +42,13 @@ func (r *Reconciler) usage(ctx context.Context, pool *karpv1.NodePool) (corev1.R
 }
 
 // capacityOf takes what the Node reports, and the claim's estimate for what it does not yet.
-func capacityOf(claim *karpv1.NodeClaim, nodes []corev1.Node) model.Resources {
+func capacityOf(claim *karpv1.NodeClaim, nodes []*corev1.Node) model.Resources {
 	capacity := model.ResourcesOf(claim.Status.Capacity)
-	for i := range nodes {
-		if nodes[i].DeletionTimestamp != nil || taint.IsLeaving(nodes[i].Spec.Taints) {
+	for _, node := range nodes {
+		if node.DeletionTimestamp != nil || taint.IsLeaving(node.Spec.Taints) {
 			return nil
 		}
-		for name, amount := range model.ResourcesOf(nodes[i].Status.Capacity) {
+		for name, amount := range model.ResourcesOf(node.Status.Capacity) {
 			if amount > 0 {
 				capacity[name] = amount
 			}

@@ -14,6 +14,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/optimistic"
@@ -89,7 +90,7 @@ func (r *Reconciler) recoverProviderID(ctx context.Context, claim *karpv1.NodeCl
 
 // nodesOf does not take the cache's word for it that a registered node is gone.
 func (r *Reconciler) nodesOf(ctx context.Context, claim *karpv1.NodeClaim) ([]*corev1.Node, error) {
-	nodes, err := r.nodesWith(ctx, claim.Status.ProviderID)
+	nodes, err := index.NodesWith(ctx, r.Client, claim.Status.ProviderID)
 	if err != nil || len(nodes) > 0 || claim.Status.NodeName == "" {
 		return nodes, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/lifecycle"
 )
 
@@ -24,7 +25,7 @@ func (r *Reconciler) ReconcileNode(ctx context.Context, request reconcile.Reques
 	if err := r.Client.Get(ctx, request.NamespacedName, node); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	claim, err := r.claimWith(ctx, node.Spec.ProviderID)
+	claim, err := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID)
 	switch {
 	case err != nil || !lifecycle.BeingDeleted(claim, node):
 		return reconcile.Result{}, err

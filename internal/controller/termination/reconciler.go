@@ -84,7 +84,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 
 // nodesToWake maps a claim to its nodes. A cache lookup fails only at shutdown.
 func (r *Reconciler) nodesToWake(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-	nodes, _ := r.nodesWith(ctx, object.(*karpv1.NodeClaim).Status.ProviderID)
+	nodes, _ := index.NodesWith(ctx, r.Client, object.(*karpv1.NodeClaim).Status.ProviderID, client.UnsafeDisableDeepCopy)
 	for _, node := range nodes {
 		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(node)})
 	}
@@ -105,7 +105,7 @@ func (r *Reconciler) claimsToWake(ctx context.Context, object client.Object) []r
 	if node == nil {
 		return nil
 	}
-	claim, _ := r.claimWith(ctx, node.Spec.ProviderID)
+	claim, _ := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID, client.UnsafeDisableDeepCopy)
 	if claim == nil {
 		return nil
 	}
@@ -118,27 +118,6 @@ func (r *Reconciler) deletedNode(ctx context.Context, name string) *corev1.Node 
 		return nil
 	}
 	return node
-}
-
-func (r *Reconciler) nodesWith(ctx context.Context, providerID string) ([]*corev1.Node, error) {
-	var list corev1.NodeList
-	if err := r.Client.List(ctx, &list, client.MatchingFields{index.NodeProviderID: providerID}); err != nil {
-		return nil, err
-	}
-	nodes := make([]*corev1.Node, len(list.Items))
-	for i := range list.Items {
-		nodes[i] = &list.Items[i]
-	}
-	return nodes, nil
-}
-
-// claimWith returns nil if the cache has no such claim.
-func (r *Reconciler) claimWith(ctx context.Context, providerID string) (*karpv1.NodeClaim, error) {
-	var list karpv1.NodeClaimList
-	if err := r.Client.List(ctx, &list, client.MatchingFields{index.ClaimProviderID: providerID}); err != nil || len(list.Items) == 0 {
-		return nil, err
-	}
-	return &list.Items[0], nil
 }
 
 // patch writes what change does to object, unless somebody else has written to it since it was read.

@@ -109,12 +109,12 @@ func (r *Reconciler) vacate(ctx context.Context, leaving *removal) (lifecycle.Te
 func (r *Reconciler) observe(ctx context.Context, reader client.Reader, leaving *removal) (seen lifecycle.Departure, err error) {
 	seen = lifecycle.Departure{Conditions: leaving.conditions, Deadline: leaving.deadline}
 	for _, name := range leaving.registered() {
-		var pods corev1.PodList
-		if err := reader.List(ctx, &pods, client.MatchingFields{index.PodNodeName: name}); err != nil {
-			return seen, fmt.Errorf("listing the pods of node %s: %w", name, err)
+		pods, err := index.PodsOn(ctx, reader, name)
+		if err != nil {
+			return seen, err
 		}
 		node := leaving.nodes[slices.IndexFunc(leaving.nodes, func(node *corev1.Node) bool { return node.Name == name })]
-		seen.Pods = append(seen.Pods, lifecycle.WithoutLatecomers(node, pods.Items)...)
+		seen.Pods = append(seen.Pods, lifecycle.WithoutLatecomers(node, pods)...)
 	}
 	if len(lifecycle.NextDrainStep(seen.Pods, seen.Deadline, r.Clock.Now()).Remaining) == 0 {
 		seen.Volumes, err = r.awaitedVolumes(ctx, leaving.registered(), seen.Pods)
