@@ -13,12 +13,9 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"tenon.sh/tenon/api"
-	"tenon.sh/tenon/internal/cloud/sim"
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/leader"
@@ -74,18 +71,6 @@ func unlessStopped(ctx context.Context, err error) error {
 	}
 }
 
-// checkCluster refuses a cluster that Tenon cannot or must not work on, before the lease is touched.
-func checkCluster(ctx context.Context, cluster *rest.Config, config Config) error {
-	if err := checkCRDs(cluster, config); err != nil || config.AWS != nil {
-		return err
-	}
-	reader, err := client.New(cluster, client.Options{Scheme: api.NewScheme()})
-	if err != nil {
-		return err
-	}
-	return sim.CheckCluster(ctx, reader)
-}
-
 // act runs the controllers for one term as leader. They start from nothing, as after a restart.
 func act(ctx context.Context, cluster *rest.Config, config Config, d Dependencies, ready func()) error {
 	mgr, err := newManager(cluster, d.Log)
@@ -95,9 +80,15 @@ func act(ctx context.Context, cluster *rest.Config, config Config, d Dependencie
 	if err := index.Register(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
-	//nolint:staticcheck // Only the core events API has the source component that Karpenter's users filter on.
-	d.Recorder = event.NewRecorder(mgr.GetEventRecorderFor(event.Component), clock.RealClock{})
-	d.Client, d.Reader, d.Clock, d.Recorder.Tap, d.CloudName = mgr.GetClient(), mgr.GetAPIReader(), clock.RealClock{}, d.Metrics.Told, "sim"
+	sink, stopEvents, err := startEvents(mgr)
+	if err != nil {
+		return err
+	}
+	defer stopEvents()
+	d.Client, d.Reader, d.Clock = mgr.GetClient(), mgr.GetAPIReader(), clock.RealClock{}
+	d.Recorder = event.NewRecorder(sink, d.Clock)
+	d.Recorder.Tap = d.Metrics.Told
+	d.CloudName = "sim"
 	if config.AWS != nil {
 		d.CloudName = "aws"
 	}

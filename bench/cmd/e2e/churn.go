@@ -20,6 +20,8 @@ import (
 const (
 	// A round of churn rescales a Deployment each step, replaces every node, and ends with the first replicas at rest.
 	churnRound, churnRest, churnStep = 10 * time.Minute, 4 * time.Minute, 5 * time.Second
+	// driftAfter lets the first round launch nodes that can drift.
+	driftAfter = time.Minute
 	// restWindow is the end of a rest, in which writes are counted.
 	restWindow = time.Minute
 )
@@ -55,16 +57,19 @@ func (t trial) churn(ctx context.Context, length time.Duration, seed uint64, out
 	return nil
 }
 
-// stir drifts the pools, rescales Deployments at random until a time, and then gives each its first size back.
+// stir rescales Deployments at random until a time, drifts the pools meanwhile, and then gives each its first size back.
 func (s *scenario) stir(ctx context.Context, c client.Client, random *rand.Rand, until time.Time) error {
 	deployments := slices.DeleteFunc(slices.Clone(s.apps), func(o client.Object) bool { _, is := o.(*appsv1.Deployment); return !is })
 	scale := func(object client.Object, share float64) error {
 		return patch(ctx, c, object, fmt.Sprintf(`{"spec":{"replicas":%.0f}}`, share*float64(ptr.Deref(object.(*appsv1.Deployment).Spec.Replicas, 1))))
 	}
-	err := s.revise(ctx, c, strconv.FormatInt(until.Unix(), 10))
-	for err == nil && time.Now().Before(until) {
-		err = errors.Join(scale(deployments[random.IntN(len(deployments))], 2*random.Float64()), sleep(ctx, churnStep))
+	rescale := func(until time.Time) (err error) {
+		for err == nil && time.Now().Before(until) {
+			err = errors.Join(scale(deployments[random.IntN(len(deployments))], 2*random.Float64()), sleep(ctx, churnStep))
+		}
+		return err
 	}
+	err := errors.Join(rescale(time.Now().Add(driftAfter)), s.revise(ctx, c, strconv.FormatInt(until.Unix(), 10)), rescale(until))
 	for i := 0; err == nil && i < len(deployments); i++ {
 		err = scale(deployments[i], 1)
 	}

@@ -2,6 +2,7 @@ package disruption
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -17,6 +19,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/controller/index"
 	"tenon.sh/tenon/internal/controller/wake"
+	"tenon.sh/tenon/internal/ingest"
 )
 
 // gather is how long changes are collected before a pass, so that a busy cluster does not cause one each.
@@ -34,7 +37,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	claims := builder.ControllerManagedBy(mgr).Named("nodeclaim.disruption").WithOptions(options(8)).
 		For(&karpv1.NodeClaim{}).
 		Watches(&karpv1.NodePool{}, handler.EnqueueRequestsFromMapFunc(r.claimsOfPool), specChanged).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod))
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod), builder.WithPredicates(predicate.Funcs{UpdateFunc: podCameOrWent}))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.Client.Scheme().New(kind)
 		if err != nil {
@@ -54,6 +57,14 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Watches(&corev1.Namespace{}, passSoon, specChanged).
 		Watches(&corev1.Pod{}, passSoon).
 		Complete(r)
+}
+
+// podCameOrWent passes over most updates, which only report on a pod's containers.
+func podCameOrWent(update watchevent.UpdateEvent) bool {
+	before, after := update.ObjectOld.(*corev1.Pod), update.ObjectNew.(*corev1.Pod)
+	return before.UID != after.UID || before.Spec.NodeName != after.Spec.NodeName || ingest.Finished(before) != ingest.Finished(after) ||
+		!before.DeletionTimestamp.Equal(after.DeletionTimestamp) || !maps.Equal(before.Annotations, after.Annotations) ||
+		after.Annotations[karpv1.AnnotationDoNotDisrupt] != "" // A protection's time runs from the pod's start.
 }
 
 func (r *Reconciler) claimsOfPool(ctx context.Context, pool client.Object) []reconcile.Request {

@@ -2,18 +2,22 @@ package nodepool
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/taint"
 )
 
 // recountDelay gathers the changes to a pool's nodes into one status write.
@@ -24,8 +28,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	b := builder.ControllerManagedBy(mgr).
 		Named("nodepool").
 		For(&karpv1.NodePool{}).
-		Watches(&karpv1.NodeClaim{}, recountPool()).
-		Watches(&corev1.Node{}, recountPool())
+		Watches(&karpv1.NodeClaim{}, recountPool(), builder.WithPredicates(predicate.Funcs{UpdateFunc: claimUsageChanged})).
+		Watches(&corev1.Node{}, recountPool(), builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeUsageChanged}))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.newClass(kind)
 		if err != nil {
@@ -34,6 +38,25 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		b = b.Watches(class, handler.EnqueueRequestsFromMapFunc(r.poolsOf))
 	}
 	return b.Complete(r)
+}
+
+// claimUsageChanged and nodeUsageChanged compare what usage reads. A recount costs as much as the pool has nodes.
+func claimUsageChanged(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld.(*karpv1.NodeClaim), update.ObjectNew.(*karpv1.NodeClaim)
+	return memberChanged(before, after) || before.Status.ProviderID != after.Status.ProviderID ||
+		!maps.EqualFunc(before.Status.Capacity, after.Status.Capacity, resource.Quantity.Equal)
+}
+
+func nodeUsageChanged(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld.(*corev1.Node), update.ObjectNew.(*corev1.Node)
+	return memberChanged(before, after) || before.Spec.ProviderID != after.Spec.ProviderID ||
+		taint.IsLeaving(before.Spec.Taints) != taint.IsLeaving(after.Spec.Taints) ||
+		!maps.EqualFunc(before.Status.Capacity, after.Status.Capacity, resource.Quantity.Equal)
+}
+
+func memberChanged(before, after client.Object) bool {
+	return before.GetLabels()[karpv1.LabelNodePool] != after.GetLabels()[karpv1.LabelNodePool] ||
+		!before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp())
 }
 
 func recountPool() handler.EventHandler {
