@@ -97,6 +97,7 @@ func (b *Buffer) imagine(template *corev1.PodTemplateSpec, scale int32) {
 	}
 }
 
+// bufferSize is the larger of the replicas and the percentage, rounded up, as far as the limits go.
 func bufferSize(spec autoscalingv1beta1.CapacityBufferSpec, scale int32, requests model.Resources) (count int64, bounded bool) {
 	count = math.MaxInt64
 	if spec.Replicas != nil || spec.Percentage != nil && spec.ScalableRef != nil {

@@ -32,11 +32,15 @@ func Devices(extras Extras, nodes []*corev1.Node, meter *dra.Meter) *model.Devic
 		Nodes: nodes, Claims: claims, Classes: All[*resourcev1.DeviceClass](extras), Slices: All[*resourcev1.ResourceSlice](extras),
 	}, requests)
 
-	devices := &model.Devices{Templates: map[types.NamespacedName]model.DeviceNeed{}, Claims: map[types.NamespacedName]model.DeviceNeed{}, DeviceRooms: rooms}
-	devices.Granted = map[types.UID]model.NodeTerms{}
+	devices := &model.Devices{
+		Templates:   map[types.NamespacedName]model.DeviceNeed{},
+		Claims:      map[types.NamespacedName]model.DeviceNeed{},
+		Granted:     map[types.UID]model.NodeTerms{},
+		DeviceRooms: rooms,
+	}
 	for _, claim := range claims {
 		if owner := metav1.GetControllerOfNoCopy(claim); owner != nil && owner.Kind == "Pod" && claim.Status.Allocation != nil {
-			devices.Granted[owner.UID] = devices.Granted[owner.UID].And(needOf(claim, model.DeviceDemand{}).Terms)
+			devices.Granted[owner.UID] = devices.Granted[owner.UID].And(nodeTerms(claim.Status.Allocation.NodeSelector))
 		}
 	}
 	for i, template := range templates {
@@ -50,10 +54,8 @@ func Devices(extras Extras, nodes []*corev1.Node, meter *dra.Meter) *model.Devic
 
 func needOf(claim *resourcev1.ResourceClaim, demand model.DeviceDemand) model.DeviceNeed {
 	need := model.DeviceNeed{DeviceDemand: demand, Allocated: claim.Status.Allocation != nil}
-	if need.Allocated && claim.Status.Allocation.NodeSelector != nil {
-		for _, term := range claim.Status.Allocation.NodeSelector.NodeSelectorTerms {
-			need.Terms = append(need.Terms, nodeTerm(term))
-		}
+	if need.Allocated {
+		need.Terms = nodeTerms(claim.Status.Allocation.NodeSelector)
 	}
 	if users := claim.Status.ReservedFor; len(users) == 1 {
 		need.Holder = users[0].UID

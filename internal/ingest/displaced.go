@@ -24,6 +24,7 @@ func Displaced(nodes []*model.Node, budgets []*policyv1.PodDisruptionBudget) []*
 	return pods
 }
 
+// pinnedBy reports whether the PDBs would never let a pod be evicted.
 func pinnedBy(budgets []*policyv1.PodDisruptionBudget, shape *model.Shape) bool {
 	covering := 0
 	for _, budget := range budgets {

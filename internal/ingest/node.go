@@ -82,13 +82,15 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 	out.Labels = onceInitialized(claim.Labels)
 	out.Capacity = model.ResourcesOf(claim.Status.Capacity)
 	out.Allocatable = model.ResourcesOf(claim.Status.Allocatable)
-	if claim.Status.ProviderID != "" {
-		return
+	if claim.Status.ProviderID == "" {
+		expectLaunch(claim, types, out)
 	}
+}
 
-	// Until the cloud has chosen, pods may count on the cheapest choice, and limits
-	// must allow for the largest. An offering that has since sold out or proved too
-	// small still counts: the launch may have got it, and deletes the claim if not.
+// expectLaunch stands in for the cloud's choice: pods may count on the cheapest, and limits
+// must allow for the largest. An offering that has since sold out or proved too
+// small still counts: the launch may have got it, and deletes the claim if not.
+func expectLaunch(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model.Node) {
 	order := model.Order{Requirements: model.RequirementsOf(claim.Spec.Requirements), Labels: claim.Labels}
 	choices := order.AllChoices(types)
 	if len(choices) == 0 {
@@ -100,7 +102,8 @@ func expectFrom(claim *karpv1.NodeClaim, types []*model.InstanceType, out *model
 		}
 	}
 	requests := model.ResourcesOf(claim.Spec.Resources.Requests)
-	if roomy := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return !c.Type.Allocatable.Covers(requests) }); len(roomy) > 0 {
+	roomy := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return !c.Type.Allocatable.Covers(requests) })
+	if len(roomy) > 0 {
 		choices = roomy
 	}
 	cheapest := slices.MinFunc(choices, func(a, b model.Choice) int { return cmp.Compare(a.Offering.Price, b.Offering.Price) })
@@ -118,7 +121,7 @@ func observe(node *corev1.Node, out *model.Node) {
 		out.Capacity = fillGaps(capacity, out.Capacity)
 		out.Allocatable = fillGaps(allocatable, out.Allocatable)
 	case model.Initialized:
-		out.Labels = canonical(node.Labels)
+		out.Labels = model.CanonicalLabels(node.Labels)
 		// A GPU that no plugin advertises is still paid for, so it counts against limits.
 		out.Capacity = fillGaps(capacity, out.Capacity)
 		out.Allocatable = allocatable

@@ -17,10 +17,8 @@ func requiredNodeTerms(spec *corev1.PodSpec) model.NodeTerms {
 		selector = append(selector, model.In(model.CanonicalLabel(key), spec.NodeSelector[key]))
 	}
 	var terms model.NodeTerms
-	if required := nodeAffinity(spec).RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
-		for _, term := range required.NodeSelectorTerms {
-			terms = append(terms, slices.Concat(selector, nodeTerm(term)))
-		}
+	for _, term := range nodeTerms(nodeAffinity(spec).RequiredDuringSchedulingIgnoredDuringExecution) {
+		terms = append(terms, slices.Concat(selector, term))
 	}
 	if len(terms) == 0 && len(selector) > 0 {
 		return model.NodeTerms{selector}
@@ -55,4 +53,16 @@ func nodeTerm(term corev1.NodeSelectorTerm) model.Requirements {
 		return model.Requirements{model.In(model.NodeNameField)}
 	}
 	return requirements
+}
+
+// nodeTerms converts a selector's alternatives. Nil means any node.
+func nodeTerms(selector *corev1.NodeSelector) model.NodeTerms {
+	if selector == nil {
+		return nil
+	}
+	var terms model.NodeTerms
+	for _, term := range selector.NodeSelectorTerms {
+		terms = append(terms, nodeTerm(term))
+	}
+	return terms
 }

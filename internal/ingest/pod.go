@@ -15,21 +15,27 @@ import (
 func Pod(pod *corev1.Pod) *model.Pod { return podWith(pod, seal(shapeOf(pod))) }
 
 func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
-	out := &model.Pod{Name: pod.Name, UID: pod.UID, Shape: shape, Unbound: pod.Spec.NodeName == "", Terminating: pod.DeletionTimestamp != nil, Claims: claimsOf(pod.Name, pod.Spec.Volumes)}
+	out := &model.Pod{
+		Name: pod.Name, UID: pod.UID, Shape: shape,
+		Unbound:     pod.Spec.NodeName == "",
+		Terminating: pod.DeletionTimestamp != nil,
+		Cost:        model.DisruptionCost(pod),
+		Claims:      model.ClaimsOf(pod.Name, pod.Spec.Volumes),
+	}
 	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
-	out.Cost = model.DisruptionCost(pod)
+	surged := pod.Annotations[model.AnnotationSurged] != "" // Its successor exists already.
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case owner == nil:
 		// Nothing recreates it, but as in Karpenter its node goes only if there would be room for it.
-		out.Workload = !out.Terminating && pod.Annotations[model.AnnotationSurged] == "" && pod.Annotations[corev1.MirrorPodAnnotationKey] == ""
-	case owner.Kind == "Node":
+		out.Workload = !out.Terminating && !surged && pod.Annotations[corev1.MirrorPodAnnotationKey] == ""
+	case owner.Kind == "Node": // A static pod.
 	case owner.Kind == "DaemonSet":
 		out.DaemonSet = owner.Name
 	default:
 		// Other owners create the successor as soon as the pod starts to
 		// terminate; a StatefulSet waits until it is gone.
-		out.Workload = (!out.Terminating || owner.Kind == "StatefulSet") && pod.Annotations[model.AnnotationSurged] == ""
-		out.Owner, out.Passable = model.Owner{Kind: owner.Kind, Name: owner.Name}, pod.Spec.NodeName == ""
+		out.Workload = (!out.Terminating || owner.Kind == "StatefulSet") && !surged
+		out.Owner, out.Passable = model.Owner{Kind: owner.Kind, Name: owner.Name}, out.Unbound
 		out.Movable = out.Workload && pod.Annotations[karpv1.AnnotationDoNotDisrupt] != "true"
 	}
 	return out

@@ -78,17 +78,5 @@ func onceInitialized(layers ...map[string]string) map[string]string {
 	for _, layer := range layers {
 		maps.Copy(labels, layer)
 	}
-	return canonical(labels)
-}
-
-// canonical returns labels in which an old spelling also answers under the present one.
-func canonical(labels map[string]string) map[string]string {
-	for alias, key := range model.LabelAliases() {
-		value, aliased := labels[alias]
-		if _, present := labels[key]; aliased && !present {
-			labels = maps.Clone(labels)
-			labels[key] = value
-		}
-	}
-	return labels
+	return model.CanonicalLabels(labels)
 }

@@ -45,7 +45,7 @@ func sameShape(a, b *corev1.Pod) bool {
 		!hasStarted(a) && !hasStarted(b)
 }
 
-// hasStarted pods may have been resized.
+// hasStarted reports whether a pod may have been resized, so that its spec does not tell its requests.
 func hasStarted(pod *corev1.Pod) bool {
 	return len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) > 0 || pod.Status.Resources != nil
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -128,9 +129,7 @@ func namespacesOf(declared []*corev1.Namespace, snapshot *model.Snapshot) model.
 	}
 	for _, namespace := range declared {
 		add(namespace.Name)
-		for key, value := range namespace.Labels {
-			namespaces[namespace.Name][key] = value
-		}
+		maps.Copy(namespaces[namespace.Name], namespace.Labels)
 	}
 	pods := slices.Concat(snapshot.Pending, snapshot.Buffered)
 	for _, node := range snapshot.Nodes {

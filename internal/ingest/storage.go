@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	volumehelper "k8s.io/component-helpers/storage/volume"
 	csitranslation "k8s.io/csi-translation-lib"
@@ -97,10 +98,8 @@ func (s storageIndex) bound(claim *corev1.PersistentVolumeClaim) (volume model.V
 	} else if plugin, err := s.translator.GetInTreePluginNameFromSpec(persistent, nil); err == nil {
 		volume.Driver = s.driverFor(plugin)
 	}
-	if affinity := persistent.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		for _, term := range affinity.Required.NodeSelectorTerms {
-			volume.Terms = append(volume.Terms, nodeTerm(term))
-		}
+	if affinity := persistent.Spec.NodeAffinity; affinity != nil {
+		volume.Terms = nodeTerms(affinity.Required)
 	}
 	// Older volumes have only labels, which join several zones with two underscores.
 	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion} {
@@ -148,25 +147,11 @@ func (s storageIndex) driverFor(plugin string) string {
 	return plugin
 }
 
-// claimsOf names the claims that a pod of this name mounts, generic ephemeral ones included.
-func claimsOf(pod string, volumes []corev1.Volume) []string {
-	var names []string
-	for i := range volumes {
-		if v := &volumes[i]; v.PersistentVolumeClaim != nil {
-			names = append(names, v.PersistentVolumeClaim.ClaimName)
-		} else if v.Ephemeral != nil {
-			names = append(names, pod+"-"+v.Name)
-		}
-	}
-	return names
-}
-
 // claimsToCome returns the claims that Kubernetes would make for a pod: ephemeral ones, and a StatefulSet's.
 func claimsToCome(namespace, pod string, volumes []corev1.Volume, templates []corev1.PersistentVolumeClaim) []*corev1.PersistentVolumeClaim {
 	var claims []*corev1.PersistentVolumeClaim
 	add := func(name string, spec corev1.PersistentVolumeClaimSpec) {
-		claims = append(claims, &corev1.PersistentVolumeClaim{Spec: spec})
-		claims[len(claims)-1].Namespace, claims[len(claims)-1].Name = namespace, name
+		claims = append(claims, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec})
 	}
 	for _, template := range templates {
 		add(template.Name+"-"+pod, template.Spec)

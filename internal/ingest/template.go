@@ -42,7 +42,7 @@ func workloadPods(workload Workload) (pods []model.Pod, claims []*corev1.Persist
 	shape, volumes := TemplateShape(workload.Namespace, workload.Template), workload.Template.Spec.Volumes
 	pods = make([]model.Pod, len(workload.PodNames))
 	for i, name := range workload.PodNames {
-		pods[i] = model.Pod{Name: name, Shape: shape, Owner: workload.Owner, Movable: true, Workload: true, Cost: 1, Claims: claimsOf(name, volumes)}
+		pods[i] = model.Pod{Name: name, Shape: shape, Owner: workload.Owner, Movable: true, Workload: true, Cost: 1, Claims: model.ClaimsOf(name, volumes)}
 		for _, template := range workload.ClaimTemplates {
 			pods[i].Claims = append(pods[i].Claims, template.Name+"-"+name)
 		}

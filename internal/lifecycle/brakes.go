@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,14 +15,6 @@ import (
 const (
 	AnnotationDisruptionMode     = "tenon.sh/disruption"
 	AnnotationEvictionsPerMinute = "tenon.sh/max-evictions-per-minute"
-)
-
-// Annotations on a pool.
-const (
-	// AnnotationPayback is the time within which a consolidation must repay its cost.
-	AnnotationPayback = "tenon.sh/consolidation-payback"
-	// AnnotationTimeZone is that of the budgets' schedules.
-	AnnotationTimeZone = "tenon.sh/budget-time-zone"
 )
 
 // Mode is which nodes may be removed by choice. It is a flag's value; the zero value acts as ModeAll.
@@ -41,13 +32,16 @@ func (m *Mode) String() string { return string(cmp.Or(*m, ModeAll)) }
 // Type implements pflag.Value.
 func (*Mode) Type() string { return "mode" }
 
-// Set implements pflag.Value.
+// Set implements pflag.Value. Text that names no mode leaves ModeOff.
 func (m *Mode) Set(text string) error {
-	if *m = Mode(text); *m != ModeOff && *m != ModeEmpty && *m != ModeAll {
+	switch mode := Mode(text); mode {
+	case ModeOff, ModeEmpty, ModeAll:
+		*m = mode
+		return nil
+	default:
 		*m = ModeOff
 		return errors.New("write off, empty or all")
 	}
-	return nil
 }
 
 // Brakes are the operator's bounds on all voluntary disruption.
@@ -79,11 +73,13 @@ func (b Brakes) With(annotations map[string]string) (Brakes, error) {
 func Outage(nodes []*corev1.Node) string {
 	all, down := 0, 0
 	for _, node := range nodes {
-		starting := node.Labels[karpv1.LabelNodePool] != "" && node.Labels[karpv1.LabelInitialized] != "true" || node.Labels[karpv1.LabelRegistered] == "" && len(node.Status.Conditions) == 0
-		if starting || node.DeletionTimestamp != nil {
+		uninitialized := node.Labels[karpv1.LabelNodePool] != "" && node.Labels[karpv1.LabelInitialized] != "true"
+		neverReported := node.Labels[karpv1.LabelRegistered] == "" && len(node.Status.Conditions) == 0
+		if uninitialized || neverReported || node.DeletionTimestamp != nil {
 			continue
 		}
-		if all++; !NodeIsReady(node) {
+		all++
+		if !NodeIsReady(node) {
 			down++
 		}
 	}
@@ -91,16 +87,4 @@ func Outage(nodes []*corev1.Node) string {
 		return "disruption is paused while over a fifth of the cluster's nodes are not Ready"
 	}
 	return ""
-}
-
-// PaybackOf returns zero, which means the default, if the pool sets none or one that cannot be read.
-func PaybackOf(pool *karpv1.NodePool) (time.Duration, error) {
-	text, ok := pool.Annotations[AnnotationPayback]
-	if !ok {
-		return 0, nil
-	}
-	if payback, err := time.ParseDuration(text); err == nil && payback >= time.Second {
-		return payback, nil
-	}
-	return 0, fmt.Errorf(`annotation %s is %q, so the default applies; write a duration such as "4h"`, AnnotationPayback, text)
 }

@@ -2,10 +2,7 @@ package lifecycle
 
 import (
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/robfig/cron/v3"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
@@ -43,7 +40,7 @@ func BudgetOpens(pool *karpv1.NodePool, reason karpv1.DisruptionReason, now time
 	at, _ := PoolTime(pool, now)
 	var closed []window
 	for _, budget := range pool.Spec.Disruption.Budgets {
-		if nodes, _ := budgetNodes(budget.Nodes, 1); nodes > 0 || budget.Reasons != nil && !slices.Contains(budget.Reasons, reason) {
+		if nodes, _ := budgetNodes(budget.Nodes, 1); nodes > 0 || !budgetCovers(budget, reason) {
 			continue
 		}
 		if budget.Schedule == "" {
@@ -64,26 +61,4 @@ func BudgetOpens(pool *karpv1.NodePool, reason karpv1.DisruptionReason, now time
 		}
 	}
 	return time.Time{}, false
-}
-
-// NeverActive reports whether a budget's schedule names a date that never comes.
-func NeverActive(budget karpv1.Budget, now time.Time) bool {
-	if budget.Schedule == "" {
-		return false
-	}
-	w, err := windowOf(budget, time.UTC)
-	return err == nil && w.starts.Next(now).IsZero()
-}
-
-// window is the recurring time in which a budget holds.
-type window struct {
-	starts cron.Schedule
-	length time.Duration
-}
-
-// end returns when the earliest of the occurrences that are on at t ends.
-func (w window) end(t time.Time) (end time.Time, active bool) {
-	// Next is zero for a date that never comes, such as 30 February.
-	start := w.starts.Next(t.Add(-w.length))
-	return start.Add(w.length), !start.IsZero() && !start.After(t)
 }

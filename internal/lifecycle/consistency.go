@@ -19,7 +19,8 @@ func Consistency(claim *karpv1.NodeClaim, node *corev1.Node) metav1.Condition {
 	for _, name := range slices.Sorted(maps.Keys(claim.Spec.Resources.Requests)) {
 		expected, has := claim.Status.Capacity[name], node.Status.Capacity[name]
 		if has.AsApproximateFloat64() < leastShare*expected.AsApproximateFloat64() {
-			return False(karpv1.ConditionConsistentStateFound, "ConsistencyCheckFailed", fmt.Sprintf("the node has %s %s, and %s was expected", has.String(), name, expected.String()))
+			return False(karpv1.ConditionConsistentStateFound, "ConsistencyCheckFailed",
+				fmt.Sprintf("the node has %s %s, and %s was expected", has.String(), name, expected.String()))
 		}
 	}
 	return True(karpv1.ConditionConsistentStateFound)

@@ -22,7 +22,8 @@ func podDrainsLast(pod *corev1.Pod) bool {
 
 // NoteLastPods lists the last pods on their node, if the step is about to stop the first of them. It reports whether it did.
 func NoteLastPods(node *corev1.Node, step DrainStep) bool {
-	begins := slices.ContainsFunc(step.Evict, podDrainsLast) || slices.ContainsFunc(step.Delete, func(d PodDeletion) bool { return podDrainsLast(d.Pod) })
+	begins := slices.ContainsFunc(step.Evict, podDrainsLast) ||
+		slices.ContainsFunc(step.Delete, func(d PodDeletion) bool { return podDrainsLast(d.Pod) })
 	if !begins || metav1.HasAnnotation(node.ObjectMeta, AnnotationLastPods) {
 		return false
 	}
@@ -43,6 +44,3 @@ func WithoutLatecomers(node *corev1.Node, pods []corev1.Pod) []corev1.Pod {
 		return begun && podDrainsLast(&pod) && !slices.Contains(strings.Split(list, ","), string(pod.UID))
 	})
 }
-
-// podUnevicted reports whether a pod stops only with its node.
-func podUnevicted(pod *corev1.Pod) bool { return podStays(pod) && !podDrainsLast(pod) }

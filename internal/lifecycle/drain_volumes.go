@@ -8,6 +8,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"tenon.sh/tenon/internal/model"
 )
 
 // PinnedVolumeClaims names the PersistentVolumeClaims of pods that a drain
@@ -19,13 +21,8 @@ func PinnedVolumeClaims(pods []corev1.Pod, now time.Time) []types.NamespacedName
 		if podFinished(pod) || !podStays(pod) && !podStuck(pod, now) {
 			continue
 		}
-		for _, volume := range pod.Spec.Volumes {
-			switch {
-			case volume.PersistentVolumeClaim != nil:
-				claims = append(claims, types.NamespacedName{Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName})
-			case volume.Ephemeral != nil:
-				claims = append(claims, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name + "-" + volume.Name})
-			}
+		for _, name := range model.ClaimsOf(pod.Name, pod.Spec.Volumes) {
+			claims = append(claims, types.NamespacedName{Namespace: pod.Namespace, Name: name})
 		}
 	}
 	return claims

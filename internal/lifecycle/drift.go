@@ -20,9 +20,6 @@ const (
 	ReasonDaemonSetStarved     = "DaemonSetStarved"
 )
 
-// AnnotationStarved on a claim names, as namespace/name, a DaemonSet's pod that its node has no room for.
-const AnnotationStarved = "tenon.sh/starved"
-
 // youth is how long a claim is spared the checks that a stale catalog, or a repeat of one mishap, could fail.
 const youth = time.Hour
 
@@ -30,14 +27,12 @@ const youth = time.Hour
 func PoolDrift(pool *karpv1.NodePool, claim *karpv1.NodeClaim) string {
 	own, wanted := claim.Annotations[karpv1.AnnotationNodePoolHash], pool.Annotations[karpv1.AnnotationNodePoolHash]
 	version := claim.Annotations[karpv1.AnnotationNodePoolHashVersion]
+	stampedAlike := own != "" && wanted != "" && version != "" && version == pool.Annotations[karpv1.AnnotationNodePoolHashVersion]
 	// A claim may be made from an edit before the pool is stamped with it.
-	if own != "" && wanted != "" && version != "" && version == pool.Annotations[karpv1.AnnotationNodePoolHashVersion] && own != wanted && own != pool.Hash() {
+	if stampedAlike && own != wanted && own != pool.Hash() {
 		return ReasonNodePoolDrifted
 	}
-	labels := map[string]string{}
-	for key, value := range claim.Labels {
-		labels[model.CanonicalLabel(key)] = value
-	}
+	labels := model.CanonicalLabels(claim.Labels)
 	if !model.RequirementsOf(pool.Spec.Template.Spec.Requirements).Match(model.LookupIn(labels)) {
 		return ReasonRequirementsDrifted
 	}
@@ -59,23 +54,10 @@ func TypeIsGone(claim *karpv1.NodeClaim, types []*model.InstanceType) bool {
 	})
 }
 
-// StarvationCounts is false for a young node that itself replaced a starved one, so that a lasting cause does not churn nodes.
-func StarvationCounts(claim *karpv1.NodeClaim, now time.Time) bool {
-	return claim.Annotations[AnnotationReplaces] != ReasonDaemonSetStarved || now.Sub(claim.CreationTimestamp.Time) > youth
-}
-
-// SparedStarvation holds for a node that Karpenter launched, in a pool that leaves running pods alone.
-// Karpenter often leaves a DaemonSet's pod without room, and the switch to Tenon must not by itself replace nodes.
-// It also holds in a static pool, where the successor would be no larger.
-func SparedStarvation(pool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
-	_, settles := pool.Spec.Disruption.ConsolidateAfter.Value()
-	return pool.Spec.Replicas != nil || claim.Annotations[model.AnnotationHourlyPrice] == "" && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty)
-}
-
 // DueAt is when a claim's node is to be replaced: since it drifted, or somewhat ahead of its expiry.
 func DueAt(claim *karpv1.NodeClaim) (at time.Time, ok bool) {
-	if drifted := ClaimConditions(claim).Get(karpv1.ConditionDrifted); ClaimConditions(claim).IsTrue(karpv1.ConditionDrifted) {
-		return drifted.LastTransitionTime.Time, true
+	if conditions := ClaimConditions(claim); conditions.IsTrue(karpv1.ConditionDrifted) {
+		return conditions.Get(karpv1.ConditionDrifted).LastTransitionTime.Time, true
 	}
 	lifetime, expires := claim.Spec.ExpireAfter.Value()
 	if !expires || lifetime < time.Hour {

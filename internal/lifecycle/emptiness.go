@@ -23,15 +23,6 @@ func IsEmpty(pods []corev1.Pod) bool {
 	return true
 }
 
-// podMovable reports whether a drain would leave the pod's work in need of another node.
-func podMovable(pod *corev1.Pod) bool {
-	if podFinished(pod) || podStatic(pod) || podOfDaemonSet(pod) {
-		return false
-	}
-	// A StatefulSet makes the successor only once the old pod is gone.
-	return pod.DeletionTimestamp == nil || podOwnedBy(pod, "apps/v1", "StatefulSet")
-}
-
 // ConsolidatableAt returns when a claim's node will have been left alone for
 // its pool's consolidateAfter. ok is false if no such time is coming.
 func ConsolidatableAt(pool *karpv1.NodePool, claim *karpv1.NodeClaim, lastPodEvent time.Time) (at time.Time, ok bool) {

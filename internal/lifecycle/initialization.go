@@ -32,7 +32,8 @@ type Initialization struct {
 }
 
 // Initialize decides whether the Node of a registered claim has finished
-// starting. node is nil if there is none, and silentDrivers have yet to publish its devices. The verdict is never taken back.
+// starting. node is nil if there is none, and silentDrivers have yet to
+// publish its devices. The verdict is never taken back.
 func Initialize(claim *karpv1.NodeClaim, node *corev1.Node, taints taint.Policy, silentDrivers ...string) Initialization {
 	done := Initialization{Condition: True(karpv1.ConditionInitialized)}
 	if node != nil && node.Labels[karpv1.LabelInitialized] == "true" {
@@ -75,12 +76,4 @@ func startupObstacle(claim *karpv1.NodeClaim, node *corev1.Node, declared taint.
 		}
 	}
 	return "", ""
-}
-
-func spellTaints(taints []corev1.Taint) string {
-	spelt := make([]string, len(taints))
-	for i := range taints {
-		spelt[i] = taints[i].ToString()
-	}
-	return strings.Join(spelt, ", ")
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/taint"
@@ -77,11 +78,7 @@ func checkPoolRequirement(r karpv1.Requirement) error {
 	}
 	known := []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot, karpv1.CapacityTypeReserved}
 	listed := slices.DeleteFunc(slices.Clone(known), func(value string) bool { return !slices.Contains(r.Values, value) })
-	needed := 1
-	if r.MinValues != nil {
-		needed = *r.MinValues
-	}
-	if len(listed) < needed {
+	if needed := ptr.Deref(r.MinValues, 1); len(listed) < needed {
 		return fmt.Errorf("%s must list at least %d of %s", r.Key, needed, strings.Join(known, ", "))
 	}
 	return nil

@@ -6,8 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
@@ -99,23 +97,4 @@ func FindBlocker(node *corev1.Node, pods []corev1.Pod, pdbs []policyv1.PodDisrup
 		}
 	}
 	return passing
-}
-
-func waives(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
-	policy := pdb.Spec.UnhealthyPodEvictionPolicy
-	return policy != nil && *policy == policyv1.AlwaysAllow && !podReady(pod)
-}
-
-func pdbsOf(pod *corev1.Pod, pdbs []policyv1.PodDisruptionBudget) (covering []*policyv1.PodDisruptionBudget) {
-	for i := range pdbs {
-		if pdbs[i].Namespace != pod.Namespace {
-			continue
-		}
-		// Like the Eviction API, pass over a selector that cannot be read.
-		selector, err := metav1.LabelSelectorAsSelector(pdbs[i].Spec.Selector)
-		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			covering = append(covering, &pdbs[i])
-		}
-	}
-	return covering
 }

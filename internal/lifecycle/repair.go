@@ -53,3 +53,10 @@ func TooManyToRepair(nodes []corev1.Node) bool {
 	}
 	return unhealthy > (len(nodes)+4)/5
 }
+
+// NodeIsReady reports whether a node's Ready condition is True.
+func NodeIsReady(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+}

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,21 +19,6 @@ const (
 	// ReasonNodeUnschedulable counts against the pool only. The node is left to Kubernetes, or to whoever cordoned it.
 	ReasonNodeUnschedulable = "NodeUnschedulable"
 )
-
-// InitializationLimit returns how long the nodes of a pool, which may be nil, have
-// to initialize. If its annotation cannot be read, the error says so and t's own limit applies.
-func (t Timeouts) InitializationLimit(pool *karpv1.NodePool) (time.Duration, error) {
-	fallback := cmp.Or(t.Initialization, DefaultInitializationTimeout)
-	if pool == nil || !metav1.HasAnnotation(pool.ObjectMeta, model.AnnotationInitializationTimeout) {
-		return fallback, nil
-	}
-	text := pool.Annotations[model.AnnotationInitializationTimeout]
-	if limit, err := time.ParseDuration(text); err == nil && limit > 0 {
-		return limit, nil
-	}
-	return fallback, fmt.Errorf(`annotation %s is %q, so --initialization-timeout applies; write a positive duration such as "30m"`,
-		model.AnnotationInitializationTimeout, text)
-}
 
 // Trial is a registered claim, to be judged on whether its node came to be of use.
 type Trial struct {
@@ -88,7 +72,7 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 		verdict.Undeclared = declared.Undeclared(onNode)
 	}
 	strays := declared.Strays(stage, onNode)
-	// So is one that merely closes a node on which pods have run.
+	// Nor is one that merely closes a node on which pods have run a fault of the launch.
 	served := initialized && !t.Claim.Status.LastPodEventTime.IsZero() &&
 		!slices.ContainsFunc(strays, func(stray corev1.Taint) bool { return stray.Effect == corev1.TaintEffectNoExecute })
 	suspect := len(strays) > 0 && !served && (fresh || conditions.Get(model.ConditionStuck) != nil)
@@ -118,16 +102,6 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 		verdict.Failure = &Failure{ReasonNodeUnschedulable, "a new node takes no pods, since it has " + spellTaints(closed)}
 	}
 	return verdict
-}
-
-// RunsWorkload reports whether removing a node would leave any of its pods in need of another.
-func RunsWorkload(pods []corev1.Pod) bool {
-	for i := range pods {
-		if podMovable(&pods[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 // IsStuck reports whether a claim's node has been given up.

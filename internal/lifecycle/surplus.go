@@ -11,8 +11,8 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// ReasonScaledDown is why a node of a static pool goes that is one too many.
-const ReasonScaledDown = "ScaledDown"
+// ReasonScaledDown is on the event for a surplus replica.
+const ReasonScaledDown = model.ReasonScaledDown
 
 // Replica is one node of a static pool. Its Claim may be nil where only the Node is known.
 type Replica struct {
@@ -48,23 +48,29 @@ func Surplus(replicas []Replica, wanted int, now time.Time) []Replica {
 	return surplus
 }
 
+// tier ranks a replica: the lowest goes first.
 func (r Replica) tier(rolledBack bool, now time.Time) int {
 	const unlaunched, starting, empty, used, protected = 0, 1, 2, 3, 4
 	switch {
 	case r.Claim != nil && r.Claim.Status.ProviderID == "":
 		return unlaunched
-	case slices.ContainsFunc(r.Pods, func(pod corev1.Pod) bool { return !podFinished(&pod) && ProtectionOf(&pod, now).Active }):
+	case slices.ContainsFunc(r.Pods, func(pod corev1.Pod) bool { return ProtectionOf(&pod, now).Active }):
 		return protected
 	// The node that a move bought in vain goes, and not some other in its place.
-	case rolledBack && r.Claim != nil && r.Claim.Annotations[AnnotationReplaces] != "" && now.Sub(r.Claim.CreationTimestamp.Time) < disruptionTimeout+time.Minute:
+	case rolledBack && r.isRecentReplacement(now):
 		return starting
-	case slices.ContainsFunc(r.Pods, func(pod corev1.Pod) bool { return podMovable(&pod) }):
+	case RunsWorkload(r.Pods):
 		return used
 	case r.Claim != nil && !ClaimConditions(r.Claim).IsTrue(karpv1.ConditionInitialized):
 		return starting
 	default:
 		return empty
 	}
+}
+
+func (r Replica) isRecentReplacement(now time.Time) bool {
+	return r.Claim != nil && r.Claim.Annotations[AnnotationReplaces] != "" &&
+		now.Sub(r.Claim.CreationTimestamp.Time) < disruptionTimeout+time.Minute
 }
 
 // cost falls with the node's age: the pods of one that is about to expire must move anyway.

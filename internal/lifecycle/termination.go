@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -131,22 +130,4 @@ func (d Departure) heldUntil(now time.Time) time.Time {
 	}
 	// The stored time is cut to the second, and the wait must not come out short.
 	return began.Truncate(time.Second).Add(MinDrain + time.Second)
-}
-
-// NameSome lists the first few names and counts the rest.
-func NameSome(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
-// NamePods is NameSome for pods.
-func NamePods(pods []*corev1.Pod) string {
-	names := make([]string, len(pods))
-	for i, pod := range pods {
-		names[i] = podKey(pod)
-	}
-	return NameSome(names)
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/model"
 )
 
 // The default Timeouts.
@@ -38,6 +39,21 @@ type Timeouts struct {
 	Launch         time.Duration
 	Registration   time.Duration
 	Initialization time.Duration
+}
+
+// InitializationLimit returns how long the nodes of a pool, which may be nil, have
+// to initialize. If its annotation cannot be read, the error says so and t's own limit applies.
+func (t Timeouts) InitializationLimit(pool *karpv1.NodePool) (time.Duration, error) {
+	fallback := cmp.Or(t.Initialization, DefaultInitializationTimeout)
+	if pool == nil || !metav1.HasAnnotation(pool.ObjectMeta, model.AnnotationInitializationTimeout) {
+		return fallback, nil
+	}
+	text := pool.Annotations[model.AnnotationInitializationTimeout]
+	if limit, err := time.ParseDuration(text); err == nil && limit > 0 {
+		return limit, nil
+	}
+	return fallback, fmt.Errorf(`annotation %s is %q, so --initialization-timeout applies; write a positive duration such as "30m"`,
+		model.AnnotationInitializationTimeout, text)
 }
 
 // Cutoff is when a claim is to be deleted unless it makes progress, and why.
@@ -95,9 +111,12 @@ func refusalHold(refusal *metav1.Condition, pool *karpv1.NodePool) time.Duration
 	return min(max(failing, shortestRefusalHold), longestRefusalHold)
 }
 
-func lastWord(condition *metav1.Condition) string {
-	if condition == nil || condition.Reason == ReasonAwaitingReconciliation {
-		return ""
+// Earliest returns the first of the times that are not zero, or else zero.
+func Earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
 	}
-	return ": " + condition.Message
+	return first
 }

@@ -39,7 +39,8 @@ type Backoff struct {
 func BackoffOf(pool *karpv1.NodePool) Backoff {
 	var stored Backoff
 	text, ok := pool.Annotations[AnnotationBackoff]
-	version := fmt.Sprintf("%s/%d/%d/%s", pool.UID, pool.Generation, pool.Status.NodeClassObservedGeneration, pool.Annotations[AnnotationInitializationTimeout])
+	version := fmt.Sprintf("%s/%d/%d/%s",
+		pool.UID, pool.Generation, pool.Status.NodeClassObservedGeneration, pool.Annotations[AnnotationInitializationTimeout])
 	if !ok || json.Unmarshal([]byte(text), &stored) != nil || stored.Of != version {
 		return Backoff{Of: version}
 	}

@@ -94,21 +94,25 @@ func (d *Devices) On(node *Node) Resources {
 	return room
 }
 
+// constrain returns a copy of the shape with what the pod's resource claims ask for: room for those that are
+// yet to be allocated, and the nodes of those that are.
 func (d *Devices) constrain(original *Shape, pod *Pod, users users) *Shape {
 	shape := *original
 	shape.Unsupported, shape.Requests = "", maps.Clone(shape.Requests)
 	var demands []DeviceDemand
 	terms, granted := d.Granted[pod.UID]
-	if granted = granted && pod.Unbound; granted {
+	granted = granted && pod.Unbound
+	if granted {
 		shape.VolumeTerms = terms
 	}
 	for _, c := range shape.DeviceClaims {
-		kind, key, known := "ResourceClaim", types.NamespacedName{Namespace: shape.Namespace, Name: cmp.Or(c.Claim, c.Template)}, d.Claims
+		key := types.NamespacedName{Namespace: shape.Namespace, Name: cmp.Or(c.Claim, c.Template)}
+		kind, known := "ResourceClaim", d.Claims
 		if c.Claim == "" {
 			kind, known = "ResourceClaimTemplate", d.Templates
 		}
 		switch need, exists := known[key]; {
-		case granted && c.Claim == "":
+		case granted && c.Claim == "": // The claim that was made from the template has its devices.
 		case !exists:
 			shape.Unsupported = fmt.Sprintf("its %s %s does not exist", kind, key.Name)
 		case need.Allocated && (pod.Unbound || need.Holder == "" || need.Holder != pod.UID):
@@ -137,12 +141,18 @@ func (s *Shape) demand(demands []DeviceDemand) {
 			irregular[driver] = irregular[driver] || demand.Irregular
 		}
 	}
-	s.Drivers, s.Labels = slices.Sorted(maps.Keys(labels)), maps.Collect(maps.All(s.Labels))
+	s.Drivers = slices.Sorted(maps.Keys(labels))
+	s.Labels = maps.Collect(maps.All(s.Labels)) // Unlike a clone, this is never nil.
 	for _, driver := range s.Drivers {
 		key := "demand on " + driver // The spaces keep it from being a real label's.
-		if s.Labels[key] = labels[driver]; irregular[driver] {
-			others := Requirements{{Key: key, Operator: corev1.NodeSelectorOpExists}, {Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: []string{labels[driver]}}}
-			s.AntiAffinity = append([]PodTerm{{Key: corev1.LabelHostname, Selector: PodSelector{ByNamespaceLabels: true, Labels: others}}}, s.AntiAffinity...)
+		s.Labels[key] = labels[driver]
+		if irregular[driver] {
+			others := Requirements{
+				{Key: key, Operator: corev1.NodeSelectorOpExists},
+				{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: []string{labels[driver]}},
+			}
+			apart := PodTerm{Key: corev1.LabelHostname, Selector: PodSelector{ByNamespaceLabels: true, Labels: others}}
+			s.AntiAffinity = append([]PodTerm{apart}, s.AntiAffinity...)
 		}
 	}
 }

@@ -16,10 +16,13 @@ const (
 	AnnotationSurged = "tenon.sh/surged"
 )
 
+// ReasonScaledDown is why a node of a static pool goes that is one too many.
+const ReasonScaledDown = "ScaledDown"
+
 // MoveOf returns the lead claim of the move that a claim's annotations record, or "".
 func MoveOf(annotations map[string]string) string { return recordIn(annotations).Move.Lead }
 
-// Consolidates reports whether they record a removal for the sake of a saving.
+// Consolidates reports whether a claim's annotations record a removal for the sake of a saving.
 func Consolidates(annotations map[string]string) bool {
 	return recordIn(annotations).Reason == karpv1.DisruptionReasonUnderutilized
 }

@@ -1,21 +1,9 @@
 package model
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"maps"
 
-// Annotations that Tenon keeps on NodeClaims and their Nodes.
-const (
-	// AnnotationHourlyPrice is what the instance cost at launch, in dollars an hour.
-	AnnotationHourlyPrice = "tenon.sh/hourly-price"
-	// AnnotationLaunchAttempt is the provider's record of a request that may have bought an instance.
-	AnnotationLaunchAttempt = "tenon.sh/launch-attempt"
-	// AnnotationInterrupted is on a claim whose instance the cloud is about to take away, and says why.
-	AnnotationInterrupted = "tenon.sh/interrupted"
-	// AnnotationPlannedPods records which pods a claim was bought for; see PlannedPods.
-	AnnotationPlannedPods = "tenon.sh/planned-pods"
-	// AnnotationReserved is "true" on a claim for as long as its node is to carry the reservation taint.
-	AnnotationReserved = "tenon.sh/reserved"
-	// AnnotationReservedFor is on a claim that a move has reserved: the lead claim, a space, and the time in RFC 3339.
-	AnnotationReservedFor = "tenon.sh/reserved-for"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // LabelAliases maps older spellings of node labels to the present ones.
@@ -38,5 +26,14 @@ func CanonicalLabel(key string) string {
 	return key
 }
 
-// AnnotationSimulatedGPUs is how many NVIDIA GPUs a simulated Node advertises once a device plugin runs on it.
-const AnnotationSimulatedGPUs = "sandbox.tenon.sh/nvidia-gpus"
+// CanonicalLabels returns labels in which an old spelling also answers under the present one. It copies them only to add one.
+func CanonicalLabels(labels map[string]string) map[string]string {
+	for alias, key := range LabelAliases() {
+		value, aliased := labels[alias]
+		if _, present := labels[key]; aliased && !present {
+			labels = maps.Clone(labels)
+			labels[key] = value
+		}
+	}
+	return labels
+}

@@ -88,7 +88,8 @@ func (n *Node) Title() string { return cmp.Or(n.Name, n.Claim) }
 func (n *Node) Requests() (all, daemons Resources) {
 	all, daemons = Resources{}, Resources{}
 	for _, pod := range n.Pods {
-		if all.Add(pod.Shape.Requests); pod.DaemonSet != "" {
+		all.Add(pod.Shape.Requests)
+		if pod.DaemonSet != "" {
 			daemons.Add(pod.Shape.Requests)
 		}
 	}
@@ -103,7 +104,7 @@ func (n *Node) Percent(name corev1.ResourceName, amount int64) int {
 	return int(min(100, 100*float64(amount)/float64(n.Allocatable[name])))
 }
 
-// CompareNodes orders nodes by their IDs.
+// CompareNodes orders nodes by claim, then by name.
 func CompareNodes(a, b *Node) int {
 	return cmp.Or(cmp.Compare(a.Claim, b.Claim), cmp.Compare(a.Name, b.Name))
 }

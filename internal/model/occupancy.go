@@ -1,10 +1,5 @@
 package model
 
-import (
-	"hash/fnv"
-	"math"
-)
-
 // Occupancy sums up a node's pods, so that a plan need look only at those that bear on it.
 type Occupancy struct {
 	Requests Resources
@@ -16,7 +11,7 @@ type Occupancy struct {
 	of []*Pod
 }
 
-// Occupancy costs nothing if Sum has been called since the node's pods last changed.
+// Occupancy sums up the node's pods. It costs nothing if Sum has been called since the node's pods last changed.
 func (n *Node) Occupancy() *Occupancy {
 	if o := n.occupancy; o != nil && len(o.of) == len(n.Pods) && (len(o.of) == 0 || &o.of[0] == &n.Pods[0]) {
 		return o
@@ -45,36 +40,3 @@ func (n *Node) Occupancy() *Occupancy {
 
 // Sum keeps the node's Occupancy. It is the last step in building one.
 func (n *Node) Sum() { n.occupancy = n.Occupancy() }
-
-// LabelFilter is a Bloom filter: a set of labels that may seem to hold more than it does.
-type LabelFilter [64]uint64
-
-// Add adds a label.
-func (f *LabelFilter) Add(key, value string) {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(key + "=" + value))
-	bit := hash.Sum32() % uint32(len(f)*64)
-	f[bit/64] |= 1 << (bit % 64)
-}
-
-func (f *LabelFilter) addSelected(selector PodSelector) {
-	if r, ok := selector.Marker(); ok {
-		for _, value := range r.Values {
-			f.Add(r.Key, value)
-		}
-		return
-	}
-	for i := range f {
-		f[i] = math.MaxUint64
-	}
-}
-
-// Meets is false only if the two have no label in common.
-func (f *LabelFilter) Meets(other *LabelFilter) bool {
-	for i := range f {
-		if f[i]&other[i] != 0 {
-			return true
-		}
-	}
-	return false
-}

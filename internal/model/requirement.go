@@ -165,9 +165,11 @@ func (terms NodeTerms) And(other NodeTerms) NodeTerms {
 	return product
 }
 
-// contradict finds a list of which no value is admitted. It keeps a product of alternatives from growing.
+// contradict reports whether the requirements admit none of the values that one of them lists.
+// It keeps a product of alternatives from growing.
 func (rs Requirements) contradict() bool {
 	return slices.ContainsFunc(rs, func(r Requirement) bool {
-		return r.Operator == corev1.NodeSelectorOpIn && !slices.ContainsFunc(r.Values, func(value string) bool { return rs.Admit(r.Key, value, true) })
+		admitted := func(value string) bool { return rs.Admit(r.Key, value, true) }
+		return r.Operator == corev1.NodeSelectorOpIn && !slices.ContainsFunc(r.Values, admitted)
 	})
 }

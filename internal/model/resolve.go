@@ -1,13 +1,9 @@
 package model
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Resolver completes pods' shapes with what other objects ask of them: default spreads, devices and volumes.
@@ -66,7 +62,7 @@ func (p *Pod) resolvedTo(shape *Shape) *Pod {
 	return &resolved
 }
 
-// WithoutHostSpreads takes a resolved pod.
+// WithoutHostSpreads returns a pod, which must be resolved, without its spreads over hosts.
 func (p *Pod) WithoutHostSpreads() *Pod {
 	shape := *p.Shape
 	shape.Spreads = slices.DeleteFunc(slices.Clone(shape.Spreads), func(s Spread) bool { return s.Key == corev1.LabelHostname })
@@ -86,62 +82,4 @@ func (r *Resolver) withSpreads(pod *Pod) *Shape {
 		r.spread[key] = r.snapshot.Spreads.constrain(pod.Shape, pod.Owner)
 	}
 	return r.spread[key]
-}
-
-// distinguish gives a copy of a shape an ID of its own.
-func (s *Shape) distinguish(differences ...any) {
-	digest := sha256.Sum256(fmt.Append(nil, append([]any{s.ID}, differences...)...))
-	s.ID = hex.EncodeToString(digest[:8])
-}
-
-// users names the one pod that may have each claim which cannot be shared for now.
-type users map[claimKey]string
-
-type claimKey struct {
-	kind claimKind
-	name types.NamespacedName
-}
-
-type claimKind int
-
-const (
-	volumeClaim claimKind = iota
-	deviceClaim
-)
-
-func (u users) taken(kind claimKind, claim types.NamespacedName, pod *Pod) bool {
-	user, taken := u[claimKey{kind, claim}]
-	return taken && user != pod.Name
-}
-
-func (s *Snapshot) soleUsers() users {
-	u := users{}
-	note := func(pod *Pod, running bool) {
-		claim := func(kind claimKind, name types.NamespacedName) {
-			if user, taken := u[claimKey{kind, name}]; running || !taken || pod.Name < user {
-				u[claimKey{kind, name}] = pod.Name
-			}
-		}
-		for _, name := range pod.Claims {
-			if key := (types.NamespacedName{Namespace: pod.Shape.Namespace, Name: name}); s.Storage.Claims[key].OneUser != "" {
-				claim(volumeClaim, key)
-			}
-		}
-		for _, c := range pod.Shape.DeviceClaims {
-			if c.Claim != "" && !running {
-				claim(deviceClaim, types.NamespacedName{Namespace: pod.Shape.Namespace, Name: c.Claim})
-			}
-		}
-	}
-	for _, pod := range s.Pending {
-		note(pod, false)
-	}
-	for _, node := range s.Nodes {
-		for i := 0; len(u) > 0 && !node.Leaving && i < len(node.Pods); i++ {
-			if !node.Pods[i].Terminating {
-				note(node.Pods[i], true)
-			}
-		}
-	}
-	return u
 }

@@ -11,6 +11,12 @@ import (
 // ResourceNodes is the pseudo-resource by which a pool limits its node count.
 const ResourceNodes corev1.ResourceName = "nodes"
 
+// The resources by which NVIDIA's device plugin advertises whole and shared GPUs.
+const (
+	ResourceNVIDIAGPU       corev1.ResourceName = "nvidia.com/gpu"
+	ResourceNVIDIASharedGPU corev1.ResourceName = "nvidia.com/gpu.shared"
+)
+
 // maxAmount caps one quantity, far above any machine, so that adding a few
 // absurd requests cannot wrap around and seem to fit.
 const maxAmount = math.MaxInt64 >> 8
@@ -76,9 +82,3 @@ func (r Resources) Covers(wanted Resources) bool {
 	}
 	return true
 }
-
-// The resources by which NVIDIA's device plugin advertises whole and shared GPUs.
-const (
-	ResourceNVIDIAGPU       corev1.ResourceName = "nvidia.com/gpu"
-	ResourceNVIDIASharedGPU corev1.ResourceName = "nvidia.com/gpu.shared"
-)

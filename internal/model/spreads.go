@@ -11,6 +11,7 @@ type DefaultSpreads struct {
 	Owners   map[string]map[Owner]Requirements
 }
 
+// constrain returns a copy of the shape with the constraints, if any Service or its owner selects it.
 func (d DefaultSpreads) constrain(shape *Shape, owner Owner) *Shape {
 	selector, owned := d.Owners[shape.Namespace][owner]
 	for _, service := range d.Services[shape.Namespace] {
@@ -19,10 +20,11 @@ func (d DefaultSpreads) constrain(shape *Shape, owner Owner) *Shape {
 		}
 	}
 	spread := *shape
-	for i := 0; len(selector) > 0 && i < len(d.Constraints); i++ {
-		constraint := d.Constraints[i]
-		constraint.Selector = PodSelector{Namespaces: []string{shape.Namespace}, Labels: selector}
-		spread.Spreads = append(spread.Spreads, constraint)
+	if len(selector) > 0 {
+		for _, constraint := range d.Constraints {
+			constraint.Selector = PodSelector{Namespaces: []string{shape.Namespace}, Labels: selector}
+			spread.Spreads = append(spread.Spreads, constraint)
+		}
 	}
 	if !owned { // A pod of the same shape may have an owner.
 		spread.distinguish("no owner")

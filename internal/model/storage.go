@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -60,4 +61,17 @@ func (s Storage) Attached(pods ...*Pod) Attachments {
 		}
 	}
 	return attached
+}
+
+// ClaimsOf names the PersistentVolumeClaims that a pod of this name mounts, generic ephemeral ones included.
+func ClaimsOf(pod string, volumes []corev1.Volume) []string {
+	var names []string
+	for i := range volumes {
+		if v := &volumes[i]; v.PersistentVolumeClaim != nil {
+			names = append(names, v.PersistentVolumeClaim.ClaimName)
+		} else if v.Ephemeral != nil {
+			names = append(names, pod+"-"+v.Name)
+		}
+	}
+	return names
 }

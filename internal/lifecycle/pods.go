@@ -1,9 +1,11 @@
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tenon.sh/tenon/internal/taint"
 )
@@ -24,12 +26,9 @@ func podStuck(pod *corev1.Pod, now time.Time) bool {
 }
 
 func podOwnedBy(pod *corev1.Pod, apiVersion, kind string) bool {
-	for _, owner := range pod.OwnerReferences {
-		if owner.APIVersion == apiVersion && owner.Kind == kind {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.APIVersion == apiVersion && owner.Kind == kind
+	})
 }
 
 func podOfDaemonSet(pod *corev1.Pod) bool { return podOwnedBy(pod, "apps/v1", "DaemonSet") }
@@ -56,12 +55,24 @@ func podReady(pod *corev1.Pod) bool {
 
 func podKey(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 
-// Earliest returns the first of the times that are not zero, or else zero.
-func Earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
+// podMovable reports whether a drain would leave the pod's work in need of another node.
+func podMovable(pod *corev1.Pod) bool {
+	if podFinished(pod) || podStatic(pod) || podOfDaemonSet(pod) {
+		return false
+	}
+	// A StatefulSet makes the successor only once the old pod is gone.
+	return pod.DeletionTimestamp == nil || podOwnedBy(pod, "apps/v1", "StatefulSet")
+}
+
+// podUnevicted reports whether a pod stops only with its node.
+func podUnevicted(pod *corev1.Pod) bool { return podStays(pod) && !podDrainsLast(pod) }
+
+// RunsWorkload reports whether removing a node would leave any of its pods in need of another.
+func RunsWorkload(pods []corev1.Pod) bool {
+	for i := range pods {
+		if podMovable(&pods[i]) {
+			return true
 		}
 	}
-	return first
+	return false
 }

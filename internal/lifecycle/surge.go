@@ -17,31 +17,6 @@ import (
 // AnnotationSurge, on a Deployment or a pool, has a pod's successor Ready before the pod is evicted. The Deployment's word wins.
 const AnnotationSurge = "tenon.sh/surge"
 
-// DeploymentOf names the Deployment of a pod that is not released, or returns "".
-func DeploymentOf(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "ReplicaSet" {
-		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
-			return name
-		}
-	}
-	return ""
-}
-
-// DeploymentRollsOut is false for a rollout that is paused or has given up, which might never end.
-func DeploymentRollsOut(d *appsv1.Deployment) bool {
-	stalled := slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
-		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
-	})
-	return !d.Spec.Paused && !stalled && (d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas)
-}
-
-// StatefulSetRollsOut is false for a rollout that waits for a person.
-func StatefulSetRollsOut(s *appsv1.StatefulSet) bool {
-	strategy := s.Spec.UpdateStrategy
-	held := strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0
-	return !held && s.Status.UpdateRevision != s.Status.CurrentRevision
-}
-
 // WantsSurge reports whether a Deployment or its pod's pool asks for surge, and the Deployment lets two versions of a pod run at once.
 func WantsSurge(d *appsv1.Deployment, pool *karpv1.NodePool) bool {
 	wish, said := d.Annotations[AnnotationSurge]
@@ -60,6 +35,7 @@ func Surges(pod *corev1.Pod, d *appsv1.Deployment, pool *karpv1.NodePool, mounte
 		})
 }
 
+// holdsADomain reports whether a pod keeps its own kind out of more than its node.
 func holdsADomain(pod *corev1.Pod) bool {
 	affinity := pod.Spec.Affinity
 	return affinity != nil && affinity.PodAntiAffinity != nil &&
@@ -101,9 +77,12 @@ func FullyReady(d *appsv1.Deployment, pods []corev1.Pod) bool {
 // MountedBy returns those of the claims that a pod mounts.
 func MountedBy(pod *corev1.Pod, claims []*corev1.PersistentVolumeClaim) (mounted []*corev1.PersistentVolumeClaim) {
 	for _, volume := range pod.Spec.Volumes {
-		for i := 0; volume.PersistentVolumeClaim != nil && i < len(claims); i++ {
-			if claims[i].Namespace == pod.Namespace && claims[i].Name == volume.PersistentVolumeClaim.ClaimName {
-				mounted = append(mounted, claims[i])
+		if volume.PersistentVolumeClaim == nil {
+			continue
+		}
+		for _, claim := range claims {
+			if claim.Namespace == pod.Namespace && claim.Name == volume.PersistentVolumeClaim.ClaimName {
+				mounted = append(mounted, claim)
 			}
 		}
 	}
