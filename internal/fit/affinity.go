@@ -46,9 +46,12 @@ type Domain struct {
 func (c *Class) DomainsToFollowInto() []Domain {
 	var domains []Domain
 	for _, t := range c.siteTies {
-		for i := 0; t.group.kind == kindAffinity && t.holds && i < len(c.Cells); i++ {
-			domain := Domain{t.group, c.Cells[i].Site.domainIn(t.group.partition)}
-			if !slices.Contains(domains, domain) && c.market.Cheapest(c.Cells[i].Offers, c.Demand, Any) >= 0 {
+		if t.group.kind != kindAffinity || !t.holds {
+			continue
+		}
+		for _, cell := range c.Cells {
+			domain := Domain{t.group, cell.Site.domainIn(t.group.partition)}
+			if !slices.Contains(domains, domain) && c.market.Cheapest(cell.Offers, c.Demand, Any) >= 0 {
 				domains = append(domains, domain)
 			}
 		}

@@ -35,13 +35,16 @@ func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet, devices *model.
 			// A type's offers mostly stand together, and then share their room.
 			offer := &m.Offers[i]
 			if last == nil || last.Type != offer.Type {
-				offer.Room, viable = m.roomOf(offer.Type.Allocatable, m.attachLimits.ofType(offer.Type.Name)), offer.Type.Allocatable.Covers(requests)
+				viable = offer.Type.Allocatable.Covers(requests)
+				offer.Room = m.roomOf(offer.Type.Allocatable, m.attachLimits.ofType(offer.Type.Name))
 				offer.Room.Add(reserved, -1)
 				m.Dimensions.addTo(offer.Room, devices.Expected(offer.Type.Labels), 1)
 			} else {
 				offer.Room = last.Room
 			}
-			if last, offer.Daemons = offer, requests; viable {
+			offer.Daemons = requests
+			last = offer
+			if viable {
 				m.viable.add(i)
 			}
 		}
@@ -52,8 +55,8 @@ func (m *Market) daemonReach(daemon model.DaemonSet) *Reach {
 	return m.reachOf(daemon.Shape.NodeTerms, daemon.Shape.Tolerations, false)
 }
 
-// unsuitableLoads returns the offers whose DaemonSets would shut the class out,
-// by a host port or by anti-affinity, or lack one that the class must be with.
+// unsuitableLoads returns the indexes of the daemonLoads that would shut the class out,
+// by a host port or by anti-affinity, or lack a DaemonSet that the class must be with.
 func (m *Market) unsuitableLoads(class *Class) []int {
 	var unsuitable []int
 	for i, load := range m.daemonLoads {

@@ -80,7 +80,8 @@ func (m *Market) Settle(host *Host, pod *model.Pod) {
 func (m *Market) countOn(host *Host, pod *model.Pod) {
 	ties := m.topology.residentTies(pod)
 	host.Tally.add(ties, 1)
-	if count(ties, host.Site, 1); len(ties) > 0 {
+	count(ties, host.Site, 1)
+	if len(ties) > 0 {
 		host.residents = append(host.residents, ties)
 	}
 }
@@ -102,6 +103,7 @@ func (m *Market) countStayers(snapshot *model.Snapshot) {
 		}
 		return keys
 	})
+	irrelevant := func(t tie) bool { return t.group.kind != kindCap && t.group.kind != kindSpread }
 	for _, node := range snapshot.Nodes {
 		if !node.Leaving {
 			continue
@@ -109,7 +111,7 @@ func (m *Market) countStayers(snapshot *model.Snapshot) {
 		site := &Site{label: node.Label, taints: node.Taints}
 		for _, pod := range node.Pods {
 			if !pod.Terminating && !pending().Has(pod.Key()) {
-				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), func(t tie) bool { return t.group.kind != kindCap && t.group.kind != kindSpread }), site, 1)
+				count(slices.DeleteFunc(slices.Clone(m.topology.residentTies(pod)), irrelevant), site, 1)
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func (h Headroom) Exceeded(pool string, capacity model.Resources) (corev1.Resour
 	return first, first != ""
 }
 
-// takenKey is no pool's name.
+// takenKey holds the places taken in each reservation. It is no pool's name.
 const takenKey = "/reservations"
 
 func (h Headroom) take(reservation string, nodes int) {

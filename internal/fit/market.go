@@ -88,7 +88,8 @@ func NewMarket(snapshot *model.Snapshot, pending []*model.Shape, terms Terms) *M
 		sets:       newSetCache(),
 	}
 	m.softTaints = anySoftTaint(snapshot)
-	if m.attaches = slices.ContainsFunc(pending, func(shape *model.Shape) bool { return len(shape.Attachments) > 0 }); m.attaches {
+	m.attaches = slices.ContainsFunc(pending, func(shape *model.Shape) bool { return len(shape.Attachments) > 0 })
+	if m.attaches {
 		m.attachLimits = attachLimitsOf(snapshot)
 	}
 	m.listOffers(pending, terms.NodeOverhead)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tenon.sh/tenon/internal/model"
@@ -48,11 +49,16 @@ func (r Reason) String() string {
 
 // Explain says why no new node can take the class's next pod.
 func (c *Class) Explain(headroom Headroom) Reason {
-	nearest := Reason{Rule: RuleNoPool, Detail: "no NodePool is ready to launch nodes; if there is one, its conditions say why", Fix: "create a NodePool, or mend the one that is not Ready"}
-	order := []Rule{RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleVolume, RuleResources, RuleTaint, RuleAvailability, RuleDaemonSet, RuleMinValues, RuleTopology, RuleLimit}
+	nearest := because(RuleNoPool, "no NodePool is ready to launch nodes; if there is one, its conditions say why",
+		"create a NodePool, or mend the one that is not Ready")
+	order := []Rule{
+		RuleNoPool, RuleEmptyPool, RuleNodeAffinity, RuleVolume, RuleResources, RuleTaint,
+		RuleAvailability, RuleDaemonSet, RuleMinValues, RuleTopology, RuleLimit,
+	}
 	for _, pool := range c.market.Pools {
 		if reason := c.failureIn(pool, headroom); slices.Index(order, reason.Rule) > slices.Index(order, nearest.Rule) {
-			nearest, nearest.Pool = reason, pool.Name
+			nearest = reason
+			nearest.Pool = pool.Name
 		}
 	}
 	return nearest
@@ -70,12 +76,14 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) Reason {
 	}
 	if offers.And(m.matching(c.Shape.NodeTerms)).Empty() {
 		unmet := c.unmet(offers)
-		return because(RuleNodeAffinity, "none of its nodes has "+unmet, "allow "+unmet+" in the pool's requirements or labels, or drop it from the pod")
+		return because(RuleNodeAffinity, "none of its nodes has "+unmet,
+			"allow "+unmet+" in the pool's requirements or labels, or drop it from the pod")
 	}
 	matching := offers.And(m.matching(c.reach.terms))
 	if matching.Empty() {
 		unmet := c.unmet(offers)
-		return because(RuleVolume, "the pod's volumes need a node with "+unmet, "allow "+unmet+" in the pool's requirements and its class's subnets")
+		return because(RuleVolume, "the pod's volumes need a node with "+unmet,
+			"allow "+unmet+" in the pool's requirements and its class's subnets")
 	}
 	roomy := m.none()
 	for i := range matching.And(m.viable).All() {
@@ -84,28 +92,30 @@ func (c *Class) failureIn(pool *model.Pool, headroom Headroom) Reason {
 		}
 	}
 	if roomy.Empty() {
-		detail, lower := c.shortage(matching)
-		return because(RuleResources, detail, lower)
+		return c.shortage(matching)
 	}
 	if t, repelled := repelledBy(pool.Taints, c.reach.tolerations, c.reach.picky); repelled {
 		return because(RuleTaint, "the pod does not tolerate its taint "+t.ToString(), taint.Remedy(t))
 	}
 	if m.Cheapest(roomy, c.Demand, func(i int) bool { return !headroom.usedUp(&m.Offers[i]) }) < 0 {
-		return because(RuleAvailability, "no instance type that fits the pod is available just now", "wait, or allow more instance types, zones or capacity types in the pool")
+		return because(RuleAvailability, "no instance type that fits the pod is available just now",
+			"wait, or allow more instance types, zones or capacity types in the pool")
 	}
 	return c.failureAmong(roomy, headroom)
 }
 
 // failureAmong explains a pod that the offers would hold if it were alone in the cluster.
 func (c *Class) failureAmong(offers Set, headroom Headroom) Reason {
-	reason := because(RuleDaemonSet, "a DaemonSet on its nodes shuts the pod out, by a host port or anti-affinity", "change the pod's host port or anti-affinity, or keep that DaemonSet off the pool")
+	reason := because(RuleDaemonSet, "a DaemonSet on its nodes shuts the pod out, by a host port or anti-affinity",
+		"change the pod's host port or anti-affinity, or keep that DaemonSet off the pool")
 	for _, cell := range c.Cells {
 		here := cell.Offers.And(offers)
 		best := c.market.Cheapest(here, c.Demand, func(i int) bool { return c.Admitted(i, cell) && !headroom.usedUp(&c.market.Offers[i]) })
 		if best < 0 {
 			if first := c.market.Cheapest(here, c.Demand, Any); first >= 0 && reason.Rule == RuleDaemonSet {
 				if v := c.market.lacking(first, []Load{{c, cell, 1}}, c.Demand); v != nil {
-					reason = because(RuleMinValues, fmt.Sprintf("the instance types that suit the pod have fewer than the %d values of %s that minValues asks for", v.Least, v.Key),
+					reason = because(RuleMinValues,
+						fmt.Sprintf("the instance types that suit the pod have fewer than the %d values of %s that minValues asks for", v.Least, v.Key),
 						"lower that minValues, or pass --min-values-policy BestEffort")
 				}
 			}
@@ -117,18 +127,24 @@ func (c *Class) failureAmong(offers Set, headroom Headroom) Reason {
 		}
 		offer := &c.market.Offers[best]
 		if name, exceeded := headroom.Exceeded(offer.Pool.Name, offer.Type.Capacity); exceeded && objection == nil {
-			limit := offer.Pool.Limits[name]
-			enough := limit - headroom[offer.Pool.Name][name] + Charged(offer.Type.Capacity, name)
-			return because(RuleLimit, fmt.Sprintf("another node would pass its limit of %s %s", model.Quantity(name, limit), name),
-				fmt.Sprintf("raise the pool's spec.limits.%s to %s, for one %s", name, model.Quantity(name, enough), offer.Type.Name))
+			return overLimit(offer, name, headroom)
 		}
 		if objection != nil {
-			reason = because(RuleTopology, "no node that it can launch satisfies the "+objection.description, "make the "+objection.description+" a preference, or let the pool launch in more of its domains")
+			reason = because(RuleTopology, "no node that it can launch satisfies the "+objection.description,
+				"make the "+objection.description+" a preference, or let the pool launch in more of its domains")
 		} else if reason.Rule != RuleTopology {
-			reason = because(RuleTopology, "the rules that tie the pod to others cannot all be met within its limits", "raise the pool's limits, or make one of the pod's spreads or affinities a preference")
+			reason = because(RuleTopology, "the rules that tie the pod to others cannot all be met within its limits",
+				"raise the pool's limits, or make one of the pod's spreads or affinities a preference")
 		}
 	}
 	return reason
+}
+
+func overLimit(offer *Offer, name corev1.ResourceName, headroom Headroom) Reason {
+	limit := offer.Pool.Limits[name]
+	enough := limit - headroom[offer.Pool.Name][name] + Charged(offer.Type.Capacity, name)
+	return because(RuleLimit, fmt.Sprintf("another node would pass its limit of %s %s", model.Quantity(name, limit), name),
+		fmt.Sprintf("raise the pool's spec.limits.%s to %s, for one %s", name, model.Quantity(name, enough), offer.Type.Name))
 }
 
 // unmet names, for each term, the requirement at which the last offer drops out.
@@ -149,21 +165,26 @@ func (c *Class) unmet(offers Set) string {
 	return strings.Join(slices.Compact(unmet), ", or ")
 }
 
-func (c *Class) shortage(offers Set) (detail, fix string) {
+// shortage names the first resource of which none of the offers has enough.
+func (c *Class) shortage(offers Set) Reason {
 	for d, name := range c.market.Dimensions {
 		var most int64
 		for i := range offers.All() {
 			most = max(most, c.market.Offers[i].Room[d])
 		}
 		if c.Demand[d] > 0 && most == 0 {
-			return fmt.Sprintf("the pod asks for %s, and none of its instance types has any to spare", name), fmt.Sprintf("drop the pod's request for %s", name)
+			return because(RuleResources, fmt.Sprintf("the pod asks for %s, and none of its instance types has any to spare", name),
+				fmt.Sprintf("drop the pod's request for %s", name))
 		}
 		if c.Demand[d] > most {
-			return fmt.Sprintf("the pod asks for %s %s, and its instance types have at most %s free after DaemonSets", model.Quantity(name, c.Demand[d]), name, model.Quantity(name, most)),
-				fmt.Sprintf("lower the pod's request for %s to %s", name, model.Quantity(name, most))
+			asked, free := model.Quantity(name, c.Demand[d]), model.Quantity(name, most)
+			return because(RuleResources,
+				fmt.Sprintf("the pod asks for %s %s, and its instance types have at most %s free after DaemonSets", asked, name, free),
+				fmt.Sprintf("lower the pod's request for %s to %s", name, free))
 		}
 	}
-	return "no instance type has enough of all that the pod and the DaemonSets ask for at once", "lower one of the pod's requests"
+	return because(RuleResources, "no instance type has enough of all that the pod and the DaemonSets ask for at once",
+		"lower one of the pod's requests")
 }
 
 // WhyEmpty names the requirement at which a pool runs out of instance types.

@@ -43,8 +43,11 @@ func (d Dimensions) Vector(resources model.Resources) Vector {
 
 // addTo adds count times the resources to a vector.
 func (d Dimensions) addTo(v Vector, resources model.Resources, count int64) {
-	for i := 0; len(resources) > 0 && i < len(d); i++ {
-		v[i] += count * resources[d[i]]
+	if len(resources) == 0 {
+		return
+	}
+	for i, name := range d {
+		v[i] += count * resources[name]
 	}
 }
 
@@ -90,7 +93,7 @@ func (v Vector) Covers(demand Vector) bool {
 // CoversBoth is Covers for the sum of two demands.
 func (v Vector) CoversBoth(a, b Vector) bool {
 	for i, amount := range a {
-		if amount += b[i]; amount > v[i] && amount > 0 {
+		if sum := amount + b[i]; sum > v[i] && sum > 0 {
 			return false
 		}
 	}

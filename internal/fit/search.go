@@ -25,7 +25,8 @@ func (m *Market) Both(a, b Set) Set {
 	key := [2]*uint64{&a[0], &b[0]}
 	both, ok := m.sets.both[key]
 	if !ok {
-		if both = a.And(b); slices.Equal(both, a) {
+		both = a.And(b)
+		if slices.Equal(both, a) {
 			both = a
 		} else if slices.Equal(both, b) {
 			both = b
@@ -35,7 +36,8 @@ func (m *Market) Both(a, b Set) Set {
 	return both
 }
 
-// Frontier lists the available offers of a set that no better one matches in room, best first. Thousands come down to dozens.
+// Frontier lists, best first, the available offers of a set that have more room of some kind than each better one.
+// Thousands come down to dozens.
 func (m *Market) Frontier(offers Set) []int {
 	if len(offers) == 0 {
 		return nil

@@ -64,7 +64,8 @@ func (t *topology) domainsOf(scope spreadScope) []int {
 		return domains
 	}
 	var domains []int
-	index, launchable := t.market.index(scope.partition.key), scope.reach.Offers.And(t.market.matching(scope.partition.scope.terms))
+	index := t.market.index(scope.partition.key)
+	launchable := scope.reach.Offers.And(t.market.matching(scope.partition.scope.terms))
 	for i, value := range index.values {
 		if !index.sets[i].And(launchable).Empty() {
 			domains = append(domains, scope.partition.domain(value))

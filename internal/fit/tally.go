@@ -32,7 +32,8 @@ func (t *Tally) add(ties []tie, pods int) {
 		}
 		i := slices.IndexFunc(t.entries, func(e tallyEntry) bool { return e.group == tie.group })
 		if i < 0 {
-			i, t.entries = len(t.entries), append(t.entries, tallyEntry{group: tie.group})
+			i = len(t.entries)
+			t.entries = append(t.entries, tallyEntry{group: tie.group})
 		}
 		t.entries[i].add(tie, pods)
 	}
@@ -54,6 +55,7 @@ func (t *Tally) admits(class *Class, isNew bool) int {
 	return t.Caps(class)
 }
 
+// attracts reports whether the node has the pods that the class must be with.
 // A new node's tally lacks its DaemonSets, which the class's cells have accounted for.
 func (t *Tally) attracts(class *Class, isNew bool) bool {
 	for _, tie := range class.hostTies {

@@ -70,10 +70,14 @@ func (t *topology) repelsAny(resident *model.Shape, pending []*model.Shape) bool
 
 // mayCount is false only if no rule selects any of a node's pods, or is held by one.
 func (t *topology) mayCount(occupancy *model.Occupancy) bool {
-	return len(t.others) > 0 || len(t.byLabel) > 0 && t.labels.Meets(&occupancy.Labels) ||
-		len(t.heldWhenBound) > 0 && slices.ContainsFunc(occupancy.Repelling, func(pod *model.Pod) bool { return len(t.heldWhenBound[pod.Shape.ID]) > 0 })
+	if len(t.others) > 0 || len(t.byLabel) > 0 && t.labels.Meets(&occupancy.Labels) {
+		return true
+	}
+	holdsARule := func(pod *model.Pod) bool { return len(t.heldWhenBound[pod.Shape.ID]) > 0 }
+	return len(t.heldWhenBound) > 0 && slices.ContainsFunc(occupancy.Repelling, holdsARule)
 }
 
+// repellingResidents returns the shapes that are or will be on nodes, and whose anti-affinity may select a pending pod.
 func (t *topology) repellingResidents(snapshot *model.Snapshot, pending []*model.Shape) []*model.Shape {
 	byID := map[string]*model.Shape{}
 	note := func(shape *model.Shape) {
@@ -105,6 +109,7 @@ func (t *topology) repellingResidents(snapshot *model.Snapshot, pending []*model
 }
 
 // group returns the one group for a rule, registering it if it is new.
+// Rules that are alike in all else get groups of their own if their distinctions differ.
 func (t *topology) group(rule Group, distinction int) *Group {
 	var key strings.Builder
 	writeNumber(&key, int(rule.kind))

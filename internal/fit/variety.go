@@ -33,7 +33,15 @@ type aisle struct {
 	offers []int
 	// values has, by variety and position, the values that an offer's type has in any zone.
 	values [][][]string
-	alone  map[loneKey]int
+	// alone remembers spanAlone.
+	alone map[loneKey]int
+}
+
+func newAisle(varieties []Variety, spot bool) *aisle {
+	if spot {
+		varieties = append(slices.Clip(varieties), Variety{Key: corev1.LabelInstanceTypeStable, Least: spotTypes})
+	}
+	return &aisle{varieties: varieties, alone: map[loneKey]int{}}
 }
 
 type loneKey struct {
@@ -55,6 +63,7 @@ func VarietiesOf(pool *model.Pool) []Variety {
 	return varieties
 }
 
+// layAisles puts each offer whose claim must span a variety into its aisle.
 func (m *Market) layAisles(bestEffort bool) {
 	type aisleKey struct{ zone, capacityType, custom string }
 	for _, pool := range m.Pools {
@@ -78,11 +87,10 @@ func (m *Market) layAisles(bestEffort bool) {
 			if len(offer.Custom) > 0 {
 				key.custom = fmt.Sprint(offer.Custom)
 			}
-			if offer.aisle = aisles[key]; offer.aisle == nil {
-				offer.aisle = &aisle{varieties: own, alone: map[loneKey]int{}}
-				if aisles[key] = offer.aisle; spot {
-					offer.aisle.varieties = append(slices.Clip(own), Variety{Key: corev1.LabelInstanceTypeStable, Least: spotTypes})
-				}
+			offer.aisle = aisles[key]
+			if offer.aisle == nil {
+				offer.aisle = newAisle(own, spot)
+				aisles[key] = offer.aisle
 			}
 			if !offer.Offering.Unavailable {
 				offer.aisle.offers = append(offer.aisle.offers, i)
@@ -128,6 +136,7 @@ func (m *Market) Varied(offer int, loads []Load, used Vector) bool {
 	return m.Offers[offer].aisle == nil || m.lacking(offer, loads, used) == nil
 }
 
+// lacking returns the first variety that such a node would not leave its claim, or nil.
 func (m *Market) lacking(offer int, loads []Load, used Vector) *Variety {
 	o := &m.Offers[offer]
 	if o.aisle == nil {

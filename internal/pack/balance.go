@@ -45,7 +45,8 @@ func newBalance(market *fit.Market, nodes []*Node, offers []int, total fit.Vecto
 				t.add(load, load.Count)
 			}
 		}
-		b.trays, b.work = append(b.trays, t), b.work+8*len(t.loads)
+		b.trays = append(b.trays, t)
+		b.work += 8 * len(t.loads)
 	}
 	return b
 }
@@ -67,7 +68,8 @@ func (t *tray) overflow(in, out fit.Vector) float64 {
 		if out != nil {
 			over -= out[d]
 		}
-		if over -= max(t.room[d], 0); over > 0 {
+		over -= max(t.room[d], 0)
+		if over > 0 {
 			sum += float64(over) * t.penalty[d]
 		}
 	}
@@ -92,7 +94,8 @@ func (b *balance) settle() bool {
 		overfull, moved := false, false
 		for _, t := range b.trays {
 			if t.overflow(nil, nil) > 0 {
-				overfull, moved = true, b.relieve(t) || moved
+				overfull = true
+				moved = b.relieve(t) || moved
 			}
 		}
 		if !overfull {
@@ -137,7 +140,7 @@ func (b *balance) relieve(from *tray) bool {
 			}
 			other := to.overflow(nil, nil)
 			if g := relief + other - to.overflow(demand, nil); g > gain && to.admits(out.Class, nil) {
-				gain, best.to, best.out, best.back = g, to, out, fit.Load{}
+				gain, best = g, exchange{to: to, out: out}
 			}
 			b.work += 1 + len(to.loads)
 			for _, back := range to.loads {
@@ -148,8 +151,9 @@ func (b *balance) relieve(from *tray) bool {
 				if g <= gain {
 					continue
 				}
-				if g -= from.overflow(back.Class.Demand, demand); g > gain && to.admits(out.Class, back.Class) && from.admits(back.Class, out.Class) {
-					gain, best.to, best.out, best.back = g, to, out, back
+				g -= from.overflow(back.Class.Demand, demand)
+				if g > gain && to.admits(out.Class, back.Class) && from.admits(back.Class, out.Class) {
+					gain, best = g, exchange{to, out, back}
 				}
 			}
 		}

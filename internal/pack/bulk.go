@@ -12,10 +12,6 @@ import (
 const (
 	// maxKinds bounds the rows of the linear program.
 	maxKinds = 400
-	// bulkWorkPerPod and maxBulkWork bound the search, in steps of about a nanosecond.
-	bulkWorkPerPod, maxBulkWork = 12_000, 400_000_000
-	// settled is the share of the cost that three rounds must save for another to be tried.
-	settled = 0.0005
 	// shortfall is the share of a pattern's value that a node may lack.
 	shortfall = 0.02
 )
@@ -56,7 +52,10 @@ func (p *packer) buyInBulk() {
 	// Small nodes first, as they have the most places for pods that must keep apart.
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(m.basis[a].bin.cost, m.basis[b].bin.cost) })
 	for _, i := range rows {
-		for copies := m.copies[i] + 1e-6; copies >= 1 && p.buyPattern(m.basis[i], kinds, m.values); copies-- {
+		for copies := m.copies[i] + 1e-6; copies >= 1; copies-- {
+			if !p.buyPattern(m.basis[i], kinds, m.values) {
+				break
+			}
 		}
 	}
 }
@@ -65,6 +64,9 @@ func (p *packer) buyInBulk() {
 func (p *packer) nodesAtBest() float64 {
 	return p.valueLeft / p.queue[0].cost
 }
+
+// binds reports whether the i-th scarce cap has a price.
+func (p *packer) binds(i int) bool { return p.binding>>i&1 == 1 }
 
 func (p *packer) bins() []*bin {
 	type key struct {
@@ -80,7 +82,7 @@ func (p *packer) bins() []*bin {
 		if byKey[k] == nil {
 			byKey[k] = &bin{cost: c.cost, room: slices.Clone(c.offer.Room)}
 			for i, group := range p.scarce {
-				if p.binding>>i&1 == 1 {
+				if p.binds(i) {
 					byKey[k].room = append(byKey[k].room, int64(group.Limit))
 				}
 			}
@@ -98,16 +100,18 @@ func (p *packer) kindsFor(bins []*bin) []*kind {
 	for _, b := range p.buckets {
 		demand := slices.Clone(b.demand)
 		for i := range p.scarce {
-			if p.binding>>i&1 == 1 {
+			if p.binds(i) {
 				demand = append(demand, int64(b.scarce>>i&1))
 			}
 		}
 		var holders []*bin
-		key := fmt.Append(nil, demand)
+		key := fmt.Append(nil, demand) // A byte for each bin follows.
 		for _, bin := range bins {
 			holds := bin.room.Covers(demand) && slices.ContainsFunc(bin.candidates, func(c *candidate) bool { return c.audience.cells[b.cell] })
-			if key = append(key, 0); holds {
-				holders, key[len(key)-1] = append(holders, bin), 1
+			if holds {
+				holders, key = append(holders, bin), append(key, 1)
+			} else {
+				key = append(key, 0)
 			}
 		}
 		if len(holders) == 0 {
@@ -119,11 +123,14 @@ func (p *packer) kindsFor(bins []*bin) []*kind {
 				bin.kinds = append(bin.kinds, len(kinds))
 			}
 			k = &kind{demand: demand}
-			if byKey[string(key)], kinds = k, append(kinds, k); len(kinds) > maxKinds {
+			byKey[string(key)] = k
+			kinds = append(kinds, k)
+			if len(kinds) > maxKinds {
 				break
 			}
 		}
-		k.buckets, k.pods = append(k.buckets, b), k.pods+b.left
+		k.buckets = append(k.buckets, b)
+		k.pods += b.left
 	}
 	for _, k := range kinds {
 		slices.SortStableFunc(k.buckets, func(a, b *bucket) int { return cmp.Compare(b.fussiness(), a.fussiness()) })
@@ -140,60 +147,6 @@ func (b *bucket) fussiness() int {
 		fussiness++
 	}
 	return fussiness
-}
-
-// solve generates columns: it looks for patterns that are worth more than they
-// cost at the mix's values, in empty nodes and next to the patterns in use.
-func solve(kinds []*kind, bins []*bin) *mix {
-	pods, total := make([]int, len(kinds)), 0
-	for k := range kinds {
-		pods[k], total = kinds[k].pods, total+kinds[k].pods
-	}
-	m := newMix(plainPatterns(kinds, bins), pods)
-	s := &knapsack{kinds: kinds, values: m.values, held: make([]int, len(kinds))}
-	var found []*pattern
-	try := func(from *pattern, out ...int) {
-		if better := s.improve(from, out...); better != nil {
-			found = append(found, better)
-		}
-	}
-	for costs := []float64{m.cost()}; m.work+s.work < min(total*bulkWorkPerPod, maxBulkWork); {
-		for _, b := range bins {
-			try(&pattern{bin: b})
-		}
-		for _, p := range m.basis {
-			if p == nil {
-				continue
-			}
-			for i, h := range p.helpings {
-				try(p, h.kind)
-				// Each round tries other pairs.
-				if other := p.helpings[(i+len(costs))%len(p.helpings)]; other.kind != h.kind || h.count > 1 {
-					try(p, h.kind, other.kind)
-				}
-			}
-		}
-		m.optimize(found)
-		found = slices.DeleteFunc(found, func(p *pattern) bool { return p.value(m.values) < 0.99*p.bin.cost })
-		if costs = append(costs, m.cost()); len(costs) > 3 && costs[len(costs)-4]-m.cost() < settled*m.cost() {
-			break
-		}
-	}
-	return m
-}
-
-// plainPatterns gives each kind the cheapest way to hold it alone.
-func plainPatterns(kinds []*kind, bins []*bin) []*pattern {
-	plain := make([]*pattern, len(kinds))
-	for _, b := range bins {
-		for _, k := range b.kinds {
-			count := min(b.room.Holds(kinds[k].demand), kinds[k].pods)
-			if best := plain[k]; best == nil || b.cost*float64(best.helpings[0].count) < best.bin.cost*float64(count) {
-				plain[k] = &pattern{b, []helping{{k, count}}}
-			}
-		}
-	}
-	return plain
 }
 
 // buyPattern fills one node under all the rules, in the zone where most of such pods wait.

@@ -35,7 +35,7 @@ type audience struct {
 	candidates []*candidate
 }
 
-// undominated drops each offer that the same pods accept as a cheaper one with
+// undominated drops an offer if a cheaper one is accepted by the same pods and has
 // at least as much useful room. A few thousand offers come down to a few dozen.
 func (p *packer) undominated(cost tariff, offers []int) []*candidate {
 	market := p.fleet.Market
@@ -60,7 +60,8 @@ func (p *packer) undominated(cost tariff, offers []int) []*candidate {
 			continue
 		}
 		key := standingOf(c.offer, accepts)
-		if c.audience = audiences[key]; c.audience == nil {
+		c.audience = audiences[key]
+		if c.audience == nil {
 			c.audience = &audience{cells: map[*fit.Cell]bool{}}
 			for j, cell := range cells {
 				c.audience.cells[cell] = accepts[j] == 1
@@ -108,7 +109,8 @@ func standingOf(offer *fit.Offer, accepts []byte) standing {
 	if !offer.Choosy() {
 		return s
 	}
-	if s.aisle = offer.Offering.CapacityType; slices.ContainsFunc(offer.Pool.Requirements, func(r model.Requirement) bool { return r.MinValues > 1 }) {
+	s.aisle = offer.Offering.CapacityType
+	if slices.ContainsFunc(offer.Pool.Requirements, func(r model.Requirement) bool { return r.MinValues > 1 }) {
 		s.pool, s.aisle = offer.Pool, s.aisle+offer.Offering.Zone
 		for _, name := range slices.Sorted(maps.Keys(offer.Pool.Limits)) {
 			s.aisle += " " + strconv.FormatInt(offer.Type.Capacity[name], 10)
@@ -125,34 +127,4 @@ func markAccepting(accepts []byte, cells []*fit.Cell, offer int) (accepted bool)
 		}
 	}
 	return accepted
-}
-
-// queue is a heap of candidates, best yield first. On a tie the dearer, larger node wins.
-type queue []*candidate
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-
-func (q queue) Less(i, j int) bool {
-	a, b := q[i], q[j]
-	switch {
-	case a.yield != b.yield:
-		return a.yield > b.yield
-	case a.offer.Price != b.offer.Price:
-		return a.offer.Price > b.offer.Price
-	default:
-		return a.index < b.index
-	}
-}
-
-func (q *queue) Push(x any) {
-	if c, ok := x.(*candidate); ok {
-		*q = append(*q, c)
-	}
-}
-
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
 }

@@ -58,7 +58,8 @@ func (t *trial) take(b *bucket, count int) int {
 			t.drawn = append(t.drawn, draw{b, item, n})
 		}
 	}
-	if b.left -= taken; choosy && taken > 0 {
+	b.left -= taken
+	if choosy && taken > 0 {
 		t.loads = append(t.loads, b.load(taken))
 	}
 	t.room.Add(b.demand, -taken)

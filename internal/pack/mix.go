@@ -60,6 +60,7 @@ func (m *mix) cost() float64 {
 func (m *mix) optimize(patterns []*pattern) {
 	const worthwhile = 1 + 1e-6
 	for range 2 * len(m.basis) {
+		// A kind whose value is below zero is better held more often than needed.
 		if k := slices.Index(m.values, slices.Min(m.values)); m.values[k] < -1 {
 			m.enter(nil, []helping{{k, -1}}, m.values[k])
 			continue
@@ -71,7 +72,8 @@ func (m *mix) optimize(patterns []*pattern) {
 				best, yield = p, y
 			}
 		}
-		if m.work += 8 * len(patterns); best == nil {
+		m.work += 8 * len(patterns)
+		if best == nil {
 			return
 		}
 		m.enter(best, best.helpings, best.bin.cost*(1-yield))

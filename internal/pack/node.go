@@ -46,7 +46,8 @@ func (f *Fleet) Add(n *Node, load fit.Load) {
 func withLoad(loads []fit.Load, load fit.Load) []fit.Load {
 	for i := range loads {
 		if l := &loads[i]; l.Class == load.Class && l.Cell == load.Cell {
-			if l.Count += load.Count; l.Count == 0 {
+			l.Count += load.Count
+			if l.Count == 0 {
 				return slices.Delete(loads, i, i+1)
 			}
 			return loads

@@ -41,6 +41,30 @@ type Fleet struct {
 	scratch fit.Vector
 }
 
+// Pack buys nodes from pools of the given weight until the items are placed or
+// the pools' limits allow no more. If the cheapest nodes use up a limit too
+// soon, it takes those that make the most of the limit instead.
+// Where the limits are known to bind, the bulk step, which is blind to them, is left out.
+func (f *Fleet) Pack(items []*Item, weight int, limitsBind bool) {
+	undo := f.checkpoint(items)
+	f.packBy(inMoney, items, weight, !limitsBind)
+	if cheapLeft := podsLeft(items); cheapLeft > 0 {
+		redo := f.checkpoint(items)
+		undo()
+		f.packBy(inHeadroom(f.Headroom.Clone()), items, weight, false)
+		if podsLeft(items) >= cheapLeft {
+			redo()
+		}
+	}
+}
+
+// Tidy makes the fleet cheaper without adding or dropping a pod.
+func (f *Fleet) Tidy() {
+	f.cheapen()
+	f.merge()
+	f.refit()
+}
+
 // packBy fills reserved capacity first: it is paid for, and its price says nothing of what a pod is worth.
 func (f *Fleet) packBy(cost tariff, items []*Item, weight int, inBulk bool) {
 	reserved, others := f.onSale(weight)
@@ -70,9 +94,24 @@ func (f *Fleet) onSale(weight int) (reserved, others []int) {
 	return reserved, others
 }
 
-// Tidy makes the fleet cheaper without adding or dropping a pod.
-func (f *Fleet) Tidy() {
-	f.cheapen()
-	f.merge()
-	f.refit()
+// checkpoint returns a function that takes the fleet and the items back to now. Packing only adds nodes.
+func (f *Fleet) checkpoint(items []*Item) func() {
+	nodes, headroom, left := slices.Clone(f.Nodes), f.Headroom.Clone(), make([]int, len(items))
+	for i, item := range items {
+		left[i] = item.Left
+	}
+	return func() {
+		f.Nodes, f.Headroom = nodes, headroom
+		for i, item := range items {
+			item.Left = left[i]
+		}
+	}
+}
+
+func podsLeft(items []*Item) int {
+	left := 0
+	for _, item := range items {
+		left += item.Left
+	}
+	return left
 }

@@ -100,6 +100,7 @@ func (r *refitter) trades() []trade {
 // appendTrades makes the first node cheaper, and lets the second make up for it.
 func (r *refitter) appendTrades(trades []trade, nodes, had [2]int, spare fit.Vector, seconds []int) []trade {
 	left := slices.Clone(spare)
+	// shift adds an offer's room to what is left, or takes it away, and returns its price.
 	shift := func(offer, sign int) model.Price {
 		if offer == none {
 			return 0
@@ -122,10 +123,13 @@ func (r *refitter) appendTrades(trades []trade, nodes, had [2]int, spare fit.Vec
 			saving := budget - price - shift(y, 1)
 			slack := r.slackOf(left)
 			shift(y, -1)
-			if r.work++; saving <= 0 {
+			r.work++
+			if saving <= 0 {
 				break
 			}
-			if slack >= 0 && (y != had[1] || y == none) && (x != none || y != none || had[1] == none) {
+			keepsSecond := y != none && y == had[1] // The trade with no second node covers that.
+			dropsBoth := x == none && y == none && had[1] != none
+			if slack >= 0 && !keepsSecond && !dropsBoth {
 				trades = append(trades, trade{nodes, [2]int{x, y}, saving, slack})
 			}
 		}
@@ -150,7 +154,8 @@ func (r *refitter) try(t trade) bool {
 	for i, node := range r.nodes {
 		offers[i] = node.Offer
 	}
-	if offers[t.nodes[0]] = t.offers[0]; t.nodes[1] != none {
+	offers[t.nodes[0]] = t.offers[0]
+	if t.nodes[1] != none {
 		offers[t.nodes[1]] = t.offers[1]
 	} else if t.offers[1] != none {
 		offers = append(offers, t.offers[1])
