@@ -18,11 +18,15 @@ import (
 func Fleet(snapshot *model.Snapshot, options Options) *Plan {
 	wider, stock := snapshot.WithPending(snapshot.Buffered), newStock(snapshot)
 	var added []*model.Node
-	for _, pool := range slices.SortedFunc(slices.Values(snapshot.Static), func(a, b *model.Pool) int { return strings.Compare(a.Name, b.Name) }) {
-		for range min(pool.Replicas-countNodes(snapshot, pool, false), StaticHeadroom(snapshot, pool), mostStocked) {
-			if node := stock.add(pool, ""); node != nil {
-				added = append(added, node)
+	byName := func(a, b *model.Pool) int { return strings.Compare(a.Name, b.Name) }
+	for _, pool := range slices.SortedFunc(slices.Values(snapshot.Static), byName) {
+		missing := pool.Replicas - countNodes(snapshot, pool, false)
+		for range min(missing, StaticHeadroom(snapshot, pool), mostStocked) {
+			node := stock.add(pool, "")
+			if node == nil {
+				break
 			}
+			added = append(added, node)
 		}
 	}
 	wider.Nodes = slices.Concat(wider.Nodes, added)
@@ -61,14 +65,14 @@ type stock struct {
 	planned map[*model.Node]NewNode
 	// offers are each pool's available ones, cheapest first.
 	offers map[*model.Pool][]fit.Offer
-	// reserved counts the places taken in capacity reservations.
-	reserved map[string]int64
+	// headroom counts only the places in capacity reservations. StaticHeadroom has the pools' limits.
+	headroom fit.Headroom
 }
 
 func newStock(snapshot *model.Snapshot) *stock {
-	s := &stock{map[*model.Node]NewNode{}, map[*model.Pool][]fit.Offer{}, map[string]int64{}}
-	for i := 0; len(snapshot.Static) > 0 && i < len(snapshot.Nodes); i++ {
-		s.reserved[snapshot.Nodes[i].Reservation]++
+	s := &stock{planned: map[*model.Node]NewNode{}, offers: map[*model.Pool][]fit.Offer{}}
+	if len(snapshot.Static) > 0 { // Other clusters are spared a walk over all nodes.
+		s.headroom = fit.HeadroomOf(nil, snapshot.Nodes)
 	}
 	return s
 }
@@ -76,33 +80,53 @@ func newStock(snapshot *model.Snapshot) *stock {
 // add returns a new node of a static pool, or nil if it can launch nothing just now. The claim leaves the cloud all the choice that
 // the pool does, but for the zone if one is given and can be had. The node is expected to be the cheapest.
 func (s *stock) add(pool *model.Pool, zone string) *model.Node {
-	if s.offers[pool] == nil {
-		s.offers[pool] = slices.DeleteFunc(fit.OffersOf(pool), func(o fit.Offer) bool { return o.Offering.Unavailable })
-		slices.SortStableFunc(s.offers[pool], func(a, b fit.Offer) int {
-			return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.Type.Name, b.Type.Name), cmp.Compare(a.Offering.Zone, b.Offering.Zone))
-		})
-	}
-	i := slices.IndexFunc(s.offers[pool], func(o fit.Offer) bool {
-		r := o.Offering.Reservation
-		return cmp.Or(zone, o.Offering.Zone) == o.Offering.Zone && (r == nil || s.reserved[r.ID] < r.Capacity)
-	})
-	if i < 0 && zone != "" {
+	offer := s.cheapest(pool, zone)
+	if offer == nil && zone != "" {
 		return s.add(pool, "")
-	} else if i < 0 {
+	}
+	if offer == nil {
 		return nil
 	}
-	offer, requirements := s.offers[pool][i], model.Requirements{model.In(karpv1.LabelNodePool, pool.Name)}
+	s.headroom.Buy(offer, 1)
+	planned := NewNode{
+		Pool: pool, Type: offer.Type, Offering: offer.Offering, Static: true,
+		Order: model.Order{Requirements: staticRequirements(pool, zone), Labels: offer.Custom},
+	}
+	node := planned.Launched(fmt.Sprintf("(new node %d)", len(s.planned)))
+	node.Stage = model.Launching
+	s.planned[node] = planned
+	return node
+}
+
+// cheapest returns the best offer that can still be had, in the zone if one is given, or nil.
+func (s *stock) cheapest(pool *model.Pool, zone string) *fit.Offer {
+	offers, listed := s.offers[pool]
+	if !listed {
+		offers = slices.DeleteFunc(fit.OffersOf(pool), func(o fit.Offer) bool { return o.Offering.Unavailable })
+		slices.SortStableFunc(offers, func(a, b fit.Offer) int {
+			return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.Type.Name, b.Type.Name), cmp.Compare(a.Offering.Zone, b.Offering.Zone))
+		})
+		s.offers[pool] = offers
+	}
+	for i := range offers {
+		if offer := &offers[i]; (zone == "" || offer.Offering.Zone == zone) && s.headroom.Allows(offer) {
+			return offer
+		}
+	}
+	return nil
+}
+
+// staticRequirements are the pool's, narrowed to the zone if one is given and minValues does not ask for several.
+func staticRequirements(pool *model.Pool, zone string) model.Requirements {
+	requirements := model.Requirements{model.In(karpv1.LabelNodePool, pool.Name)}
 	for _, r := range pool.Requirements {
 		requirements = append(requirements, inclusive(r))
 	}
-	if zone != "" && !slices.ContainsFunc(requirements, func(r model.Requirement) bool { return r.Key == corev1.LabelTopologyZone && r.MinValues > 1 }) {
+	spansZones := func(r model.Requirement) bool { return r.Key == corev1.LabelTopologyZone && r.MinValues > 1 }
+	if zone != "" && !slices.ContainsFunc(requirements, spansZones) {
 		requirements = append(requirements, model.In(corev1.LabelTopologyZone, zone))
 	}
-	planned := NewNode{Pool: pool, Type: offer.Type, Offering: offer.Offering, Order: model.Order{Requirements: requirements, Labels: offer.Custom}, Static: true}
-	node := planned.Launched(fmt.Sprintf("(new node %d)", len(s.planned)))
-	node.Stage, s.planned[node] = model.Launching, planned
-	s.reserved[node.Reservation]++
-	return node
+	return requirements
 }
 
 // buy turns some of the stock into new nodes of a plan, each with the pods that it was given.
@@ -130,7 +154,8 @@ func (d *disrupter) stockUp() {
 				continue
 			}
 			if successor := d.stock.add(pool, node.Labels[corev1.LabelTopologyZone]); successor != nil {
-				d.successors[node], added = successor, append(added, successor)
+				d.successors[node] = successor
+				added = append(added, successor)
 			}
 		}
 	}
@@ -146,13 +171,16 @@ func (d *disrupter) replaceStatic(m *member) {
 	if room, ready := d.staticRoom[m.pool()]; ready && room <= 0 {
 		d.result.Kept[m.host.Node] = "its pool's limits.nodes leaves no room for a replacement; set it above replicas"
 		return
-	} else if successor == nil {
+	}
+	if successor == nil {
 		d.result.Kept[m.host.Node] = "its static pool can launch nothing just now"
 		return
 	}
+	// The successor is open for this trial alone, and is the first choice in it.
 	successor.Closed, d.rank[successor] = false, math.Inf(-1)
 	t := d.try([]*member{m}, true)
-	if successor.Closed = true; !t.complete {
+	successor.Closed = true
+	if !t.complete {
 		d.result.Kept[m.host.Node] = d.whyIncomplete(t)
 		return
 	}
@@ -168,7 +196,8 @@ func toMove(snapshot *model.Snapshot, resolver *model.Resolver, node *model.Node
 	pods := node.Workloads()
 	static := isStatic(snapshot, node)
 	for i, pod := range pods {
-		if pods[i] = resolver.Resolve(pod); static {
+		pods[i] = resolver.Resolve(pod)
+		if static {
 			pods[i] = pods[i].WithoutHostSpreads()
 		}
 	}
