@@ -72,7 +72,7 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 		verdict.Undeclared = declared.Undeclared(onNode)
 	}
 	strays := declared.Strays(stage, onNode)
-	// Nor is one that merely closes a node on which pods have run a fault of the launch.
+	// The same goes for a taint that merely closes a node on which pods have run.
 	served := initialized && !t.Claim.Status.LastPodEventTime.IsZero() &&
 		!slices.ContainsFunc(strays, func(stray corev1.Taint) bool { return stray.Effect == corev1.TaintEffectNoExecute })
 	suspect := len(strays) > 0 && !served && (fresh || conditions.Get(model.ConditionStuck) != nil)

@@ -124,7 +124,7 @@ func (a *API) Restart() (crashed bool) {
 
 // Write counts a write and makes it, crash permitting. A fake cloud calls it too.
 func (a *API) Write(name string, body client.Object, write func() error) error {
-	if a.pass(); a.crashed {
+	if a.crashesHere() {
 		return ErrCrashed
 	}
 	a.Writes = append(a.Writes, name)
@@ -134,15 +134,17 @@ func (a *API) Write(name string, body client.Object, write func() error) error {
 		}
 	}
 	err := write()
-	if a.pass(); a.crashed {
+	if a.crashesHere() {
 		return ErrCrashed
 	}
 	return err
 }
 
-func (a *API) pass() {
+// crashesHere passes a point, and reports whether the controller has crashed by then.
+func (a *API) crashesHere() bool {
 	a.point++
 	a.crashed = a.crashed || a.point == a.CrashAt
+	return a.crashed
 }
 
 // Cached returns the client that a reconciler is given.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,13 +55,12 @@ func unclaimed(instances []*cloud.Instance, claims []karpv1.NodeClaim, now time.
 
 // end deletes the Nodes first: after a crash it is the instance that brings the next sweep back.
 func (r *Reconciler) end(ctx context.Context, instance *cloud.Instance) error {
-	var nodes corev1.NodeList
-	if err := r.Client.List(ctx, &nodes, client.MatchingFields{index.NodeProviderID: instance.ProviderID}); err != nil {
+	nodes, err := index.NodesWith(ctx, r.Client, instance.ProviderID)
+	if err != nil {
 		return err
 	}
 	draining := false
-	for i := range nodes.Items {
-		node := &nodes.Items[i]
+	for _, node := range nodes {
 		draining = draining || slices.Contains(node.Finalizers, karpv1.TerminationFinalizer)
 		if node.DeletionTimestamp != nil {
 			continue

@@ -22,6 +22,7 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 )
 
+// blockedRetry is how often a node is looked at while too many of its peers are unhealthy.
 const blockedRetry = 5 * time.Minute
 
 // Reconciler looks at one Node.
@@ -44,37 +45,57 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 
 // Reconcile deletes the claim of a Node whose time is up, with a deadline of now.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	// 1. The Node must have been unhealthy for long enough.
 	node := &corev1.Node{}
 	if err := r.Client.Get(ctx, request.NamespacedName, node); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	at, unhealthy := lifecycle.RepairAt(node)
-	if left := at.Sub(r.Clock.Now()); !unhealthy || left > 0 {
-		return reconcile.Result{RequeueAfter: max(left, 0)}, nil
-	}
-	var claims karpv1.NodeClaimList
-	if err := r.Client.List(ctx, &claims, client.MatchingFields{index.ClaimProviderID: node.Spec.ProviderID}); err != nil {
-		return reconcile.Result{}, err
-	}
-	if len(claims.Items) != 1 || !cloud.Serves(r.Provider, claims.Items[0].Spec.NodeClassRef) {
+	if !unhealthy {
 		return reconcile.Result{}, nil
 	}
-	claim, peers, scope := &claims.Items[0], &corev1.NodeList{}, client.MatchingLabels{}
+	if left := at.Sub(r.Clock.Now()); left > 0 {
+		return reconcile.Result{RequeueAfter: left}, nil
+	}
+
+	// 2. It must be Tenon's, and one of few that are unhealthy.
+	claim, err := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID)
+	if err != nil || claim == nil || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
+		return reconcile.Result{}, err
+	}
+	peers, err := r.peersOf(ctx, claim)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if lifecycle.TooManyToRepair(peers) {
+		r.Recorder.Publish(node, event.Event{
+			Warning: true, Reason: "NodeRepairBlocked", Quiet: 15 * time.Minute,
+			Message: "The node is not replaced, because over a fifth of its peers are unhealthy too",
+		})
+		return reconcile.Result{RequeueAfter: blockedRetry}, nil
+	}
+
+	// 3. It goes at once.
+	if claim.DeletionTimestamp == nil {
+		r.Log.Warn("replacing an unhealthy node", "nodeclaim", claim.Name, "node", claim.Status.NodeName)
+		r.Recorder.Publish(claim, event.Event{
+			Warning: true, Reason: "NodeRepairing", Message: "The node is replaced, because it has been unhealthy for too long",
+		})
+	}
+	return reconcile.Result{}, client.IgnoreNotFound(Force(ctx, r.Client, claim, r.Clock.Now()))
+}
+
+// peersOf returns the Nodes of a claim's pool or, if it has none, of the whole cluster. They must not be changed.
+func (r *Reconciler) peersOf(ctx context.Context, claim *karpv1.NodeClaim) ([]corev1.Node, error) {
+	scope := client.MatchingLabels{}
 	if pool := claim.Labels[karpv1.LabelNodePool]; pool != "" {
 		scope[karpv1.LabelNodePool] = pool
 	}
-	if err := r.Client.List(ctx, peers, scope, client.UnsafeDisableDeepCopy); err != nil {
-		return reconcile.Result{}, err
+	var peers corev1.NodeList
+	if err := r.Client.List(ctx, &peers, scope, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing the peers of NodeClaim %s: %w", claim.Name, err)
 	}
-	if lifecycle.TooManyToRepair(peers.Items) {
-		r.Recorder.Publish(node, event.Event{Warning: true, Reason: "NodeRepairBlocked", Quiet: 15 * time.Minute, Message: "The node is not replaced, because over a fifth of its peers are unhealthy too"})
-		return reconcile.Result{RequeueAfter: blockedRetry}, nil
-	}
-	if claim.DeletionTimestamp == nil {
-		r.Log.Warn("replacing an unhealthy node", "nodeclaim", claim.Name, "node", claim.Status.NodeName)
-		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "NodeRepairing", Message: "The node is replaced, because it has been unhealthy for too long"})
-	}
-	return reconcile.Result{}, client.IgnoreNotFound(Force(ctx, r.Client, claim, r.Clock.Now()))
+	return peers.Items, nil
 }
 
 // Force ends a claim with no time for its drain. It deletes first: a deadline on a claim that then stayed would cut short some later drain.

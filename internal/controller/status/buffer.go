@@ -20,8 +20,11 @@ import (
 func seatedPods(view state.View, options plan.Options) map[client.ObjectKey]int {
 	seated := map[client.ObjectKey]int{}
 	for node, pods := range plan.BufferSeats(view.Snapshot, options) {
-		for i := 0; node.Stage == model.Initialized && i < len(pods); i++ {
-			seated[client.ObjectKey{Namespace: pods[i].Shape.Namespace, Name: pods[i].Buffer}]++
+		if node.Stage != model.Initialized {
+			continue
+		}
+		for _, pod := range pods {
+			seated[client.ObjectKey{Namespace: pod.Shape.Namespace, Name: pod.Buffer}]++
 		}
 	}
 	return seated
@@ -30,14 +33,18 @@ func seatedPods(view state.View, options plan.Options) map[client.ObjectKey]int 
 func withBufferStatus(buffer ingest.Buffer, seated map[client.ObjectKey]int, now time.Time) *autoscalingv1beta1.CapacityBuffer {
 	const resolving, provisioning = autoscalingv1beta1.ConditionReadyForProvisioning, autoscalingv1beta1.ConditionProvisioning
 	b, pods := buffer.Object.DeepCopy(), len(buffer.Pods)
-	b.Status = autoscalingv1beta1.CapacityBufferStatus{Replicas: new(int32(pods)), ProvisioningStrategy: b.Spec.ProvisioningStrategy, Conditions: b.Status.Conditions}
+	b.Status = autoscalingv1beta1.CapacityBufferStatus{
+		Replicas: new(int32(pods)), ProvisioningStrategy: b.Spec.ProvisioningStrategy, Conditions: b.Status.Conditions,
+	}
 	if template := buffer.Template; template != nil {
 		b.Status.PodTemplateRef, b.Status.PodTemplateGeneration = b.Spec.PodTemplateRef, new(template.Generation)
 	}
-	resolved, fits := lifecycle.TrueBecause(resolving, "Resolved", ""), lifecycle.TrueBecause(provisioning, "FitsExistingCapacity", "")
+	resolved := lifecycle.TrueBecause(resolving, "Resolved", "")
+	fits := lifecycle.TrueBecause(provisioning, "FitsExistingCapacity", "")
 	switch lacking := pods - seated[client.ObjectKeyFromObject(b)]; {
 	case buffer.Reason != "":
-		resolved, fits = lifecycle.False(resolving, buffer.Reason, buffer.Message), lifecycle.False(provisioning, "NotReadyForProvisioning", "")
+		resolved = lifecycle.False(resolving, buffer.Reason, buffer.Message)
+		fits = lifecycle.False(provisioning, "NotReadyForProvisioning", "")
 	case pods == 0:
 		fits = lifecycle.False(provisioning, "BufferEmpty", "")
 	case lacking > 0:

@@ -19,12 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
-	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/ingest"
-	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/optimistic"
-	"tenon.sh/tenon/internal/overlay"
 	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/state"
 )
@@ -62,11 +59,20 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 
 // Reconcile writes each status that has changed.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	view, err := r.View(ctx)
-	if errors.Is(err, state.ErrNotSynced) {
+	switch err := r.report(ctx); {
+	case errors.Is(err, state.ErrNotSynced), apierrors.IsConflict(err):
 		return reconcile.Result{RequeueAfter: gather}, nil
-	} else if err != nil {
+	case err != nil:
 		return reconcile.Result{}, err
+	default:
+		return reconcile.Result{RequeueAfter: refresh}, nil
+	}
+}
+
+func (r *Reconciler) report(ctx context.Context) error {
+	view, err := r.View(ctx)
+	if err != nil {
+		return err
 	}
 	var errs []error
 	for _, stored := range view.Overlays {
@@ -76,12 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	for _, buffer := range view.Buffers {
 		errs = append(errs, r.store(ctx, buffer.Object, withBufferStatus(buffer, seated, r.Clock.Now())))
 	}
-	if err = errors.Join(errs...); apierrors.IsConflict(err) {
-		return reconcile.Result{RequeueAfter: gather}, nil
-	} else if err != nil {
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{RequeueAfter: refresh}, nil
+	return errors.Join(errs...)
 }
 
 func (r *Reconciler) store(ctx context.Context, stored, changed client.Object) error {
@@ -92,13 +93,4 @@ func (r *Reconciler) store(ctx context.Context, stored, changed client.Object) e
 		return fmt.Errorf("updating the status of %s: %w", stored.GetName(), err)
 	}
 	return nil
-}
-
-func withOverlayStatus(stored *karpv1alpha1.NodeOverlay, rejected map[string]overlay.Rejection, now time.Time) *karpv1alpha1.NodeOverlay {
-	o, verdict := stored.DeepCopy(), lifecycle.True(karpv1.ConditionValidationSucceeded)
-	if why, isRejected := rejected[o.Name]; isRejected {
-		verdict = lifecycle.False(verdict.Type, why.Reason, why.Message)
-	}
-	lifecycle.ConditionsOf(o, &o.Status.Conditions, verdict.Type).Set(verdict, now)
-	return o
 }
