@@ -20,13 +20,12 @@ func shapeOf(pod *corev1.Pod) *model.Shape {
 	shape := &model.Shape{
 		Namespace:      pod.Namespace,
 		Labels:         pod.Labels,
-		Requests:       model.ResourcesOf(resource.PodRequests(pod, resource.PodResourcesOptions{UseStatusResources: true})),
+		Requests:       Requests(pod),
 		NodeTerms:      requiredNodeTerms(spec),
 		PreferredNodes: preferredNodeTerms(spec),
 		HostPorts:      hostPorts(spec),
 		Spreads:        spreads(pod),
 	}
-	shape.Requests[corev1.ResourcePods] = 1
 	shape.Tolerations, _ = taint.SplitPasses(spec.Tolerations)
 	shape.Affinity, shape.AntiAffinity = podTerms(pod)
 	if spec.Priority != nil {
@@ -36,6 +35,14 @@ func shapeOf(pod *corev1.Pod) *model.Shape {
 		shape.Unsupported = model.NoDevices
 	}
 	return shape
+}
+
+// Requests are what kube-scheduler counts for a pod, one of the resource "pods" included.
+// While the pod is being resized, they go by its status as well as its spec.
+func Requests(pod *corev1.Pod) model.Resources {
+	requests := model.ResourcesOf(resource.PodRequests(pod, resource.PodResourcesOptions{UseStatusResources: true}))
+	requests[corev1.ResourcePods] = 1
+	return requests
 }
 
 // seal gives a finished shape its ID.

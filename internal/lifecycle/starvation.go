@@ -15,10 +15,20 @@ func StarvationCounts(claim *karpv1.NodeClaim, now time.Time) bool {
 	return claim.Annotations[AnnotationReplaces] != ReasonDaemonSetStarved || now.Sub(claim.CreationTimestamp.Time) > youth
 }
 
-// SparedStarvation holds for a node that Karpenter launched, in a pool that leaves running pods alone.
-// Karpenter often leaves a DaemonSet's pod without room, and the switch to Tenon must not by itself replace nodes.
-// It also holds in a static pool, where the successor would be no larger.
-func SparedStarvation(pool *karpv1.NodePool, claim *karpv1.NodeClaim) bool {
+// WhyStarvedNodeStays says why a node is not replaced although it has no room for a DaemonSet's pod, or returns "".
+// pool is nil if the claim has none.
+func WhyStarvedNodeStays(pool *karpv1.NodePool, claim *karpv1.NodeClaim) string {
+	if pool == nil {
+		return "it has no pool"
+	}
+	if pool.Spec.Replicas != nil {
+		return "its static pool would launch no larger one"
+	}
+	// Karpenter often leaves a DaemonSet's pod without room, and the switch to Tenon must not by itself replace nodes.
+	inherited := claim.Annotations[model.AnnotationHourlyPrice] == ""
 	_, settles := pool.Spec.Disruption.ConsolidateAfter.Value()
-	return pool.Spec.Replicas != nil || claim.Annotations[model.AnnotationHourlyPrice] == "" && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty)
+	if inherited && (!settles || pool.Spec.Disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty) {
+		return "Tenon did not launch it and its pool moves no pods to save money"
+	}
+	return ""
 }

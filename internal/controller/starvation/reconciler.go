@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +30,8 @@ import (
 const (
 	// Patience is how long kube-scheduler has to make room by preemption, and how often a waiting pod is looked at.
 	Patience = 10 * time.Second
-	quiet    = 24 * time.Hour
+	// quiet is how long a warning is not repeated.
+	quiet = 24 * time.Hour
 )
 
 // Reconciler looks at one pod.
@@ -52,45 +52,65 @@ func waits(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !ingest.Finished(pod) && ingest.DaemonNode(pod) != ""
 }
 
-// Reconcile warns if the pod is a DaemonSet's, and its node is too full for it.
+// Reconcile warns if the pod is a DaemonSet's and its node is too full for it, and marks the node's claim.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	pod, node := &corev1.Pod{}, &corev1.Node{}
+	// 1. kube-scheduler must have had its time.
+	pod := &corev1.Pod{}
 	if err := r.Client.Get(ctx, request.NamespacedName, pod); err != nil || !waits(pod) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if left := Patience - r.Clock.Since(pod.CreationTimestamp.Time); left > 0 {
 		return reconcile.Result{RequeueAfter: left}, nil
 	}
+
+	// 2. The node must be Tenon's, and too full.
 	again := reconcile.Result{RequeueAfter: Patience}
-	if err := r.Client.Get(ctx, client.ObjectKey{Name: ingest.DaemonNode(pod)}, node); client.IgnoreNotFound(err) != nil {
+	node, claim, err := r.nodeFor(ctx, pod)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if node.Labels[karpv1.LabelInitialized] != "true" || node.DeletionTimestamp != nil {
+	if claim == nil {
 		return again, nil
 	}
-	var claims karpv1.NodeClaimList
-	if err := r.Client.List(ctx, &claims, client.MatchingFields{index.ClaimProviderID: node.Spec.ProviderID}); err != nil {
+	bound, err := index.PodsOn(ctx, r.Client, node.Name)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if len(claims.Items) != 1 || !cloud.Serves(r.Provider, claims.Items[0].Spec.NodeClassRef) {
-		return again, nil
-	}
-	var bound corev1.PodList
-	if err := r.Client.List(ctx, &bound, client.MatchingFields{index.PodNodeName: node.Name}); err != nil {
-		return reconcile.Result{}, err
-	}
-	lacking := lacks(pod, node, bound.Items)
+	lacking := lacks(pod, node, bound)
 	if len(lacking) == 0 {
 		return again, nil
 	}
-	claim, before, pool := &claims.Items[0], claims.Items[0].DeepCopy(), &karpv1.NodePool{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Name: claim.Labels[karpv1.LabelNodePool]}, pool); client.IgnoreNotFound(err) != nil {
+
+	// 3. Both are told, and the claim is marked unless the node is to stay.
+	pool, err := index.PoolOf(ctx, r.Client, claim)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	fate, spared := "counts as drifted", lifecycle.SparedStarvation(pool, claim)
-	if spared {
-		fate = "stays, since Tenon did not launch it and its pool moves no pods to save money"
+	if why := lifecycle.WhyStarvedNodeStays(pool, claim); why != "" {
+		r.warn(pod, node, lacking, "stays, since "+why)
+		return again, nil
 	}
+	r.warn(pod, node, lacking, "counts as drifted")
+	return reconcile.Result{}, r.mark(ctx, claim, request.String())
+}
+
+// nodeFor returns the node that a DaemonSet's pod is for, with its claim, if it is Tenon's, initialized and not being deleted.
+func (r *Reconciler) nodeFor(ctx context.Context, pod *corev1.Pod) (*corev1.Node, *karpv1.NodeClaim, error) {
+	node := &corev1.Node{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: ingest.DaemonNode(pod)}, node); err != nil {
+		return nil, nil, client.IgnoreNotFound(err)
+	}
+	if node.Labels[karpv1.LabelInitialized] != "true" || node.DeletionTimestamp != nil {
+		return nil, nil, nil
+	}
+	claim, err := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID)
+	if err != nil || claim == nil || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
+		return nil, nil, err
+	}
+	return node, claim, nil
+}
+
+func (r *Reconciler) warn(pod *corev1.Pod, node *corev1.Node, lacking []string, fate string) {
 	warning := event.Event{
 		Warning: true, Reason: "DaemonSetPodStarved", Quiet: quiet,
 		Message: fmt.Sprintf("Node %s has no room (%s) for the DaemonSet pod %s/%s, and %s; a DaemonSet of higher priority would make room at once",
@@ -98,22 +118,24 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	r.Recorder.Publish(pod, warning)
 	r.Recorder.Publish(node, warning)
-	if spared {
-		return again, nil
+}
+
+// mark names the starved pod on the claim, where the disruption controller finds it.
+func (r *Reconciler) mark(ctx context.Context, claim *karpv1.NodeClaim, pod string) error {
+	if claim.Annotations[lifecycle.AnnotationStarved] == pod {
+		return nil
 	}
-	if claim.Annotations[lifecycle.AnnotationStarved] == request.String() {
-		return reconcile.Result{}, nil
-	}
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, lifecycle.AnnotationStarved, request.String())
-	return reconcile.Result{}, client.IgnoreNotFound(r.Client.Patch(ctx, claim, client.MergeFrom(before)))
+	before := claim.DeepCopy()
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, lifecycle.AnnotationStarved, pod)
+	return client.IgnoreNotFound(r.Client.Patch(ctx, claim, client.MergeFrom(before)))
 }
 
 // lacks names the resources of which the node will have too little for the pod, once the pods that are leaving have left.
 func lacks(pod *corev1.Pod, node *corev1.Node, bound []corev1.Pod) []string {
-	wanted, used := requestsOf(pod), model.Resources{}
+	wanted, used := ingest.Requests(pod), model.Resources{}
 	for i := range bound {
 		if other := &bound[i]; other.DeletionTimestamp == nil && !ingest.Finished(other) {
-			used.Add(requestsOf(other))
+			used.Add(ingest.Requests(other))
 		}
 	}
 	allocatable := model.ResourcesOf(node.Status.Allocatable)
@@ -125,10 +147,4 @@ func lacks(pod *corev1.Pod, node *corev1.Node, bound []corev1.Pod) []string {
 		}
 	}
 	return lacking
-}
-
-func requestsOf(pod *corev1.Pod) model.Resources {
-	requests := model.ResourcesOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}))
-	requests[corev1.ResourcePods] = 1
-	return requests
 }

@@ -20,7 +20,7 @@ func TestOnlyAnInheritedNodeInAStillPoolIsSparedStarvation(t *testing.T) {
 	} {
 		pool, claim := &karpv1.NodePool{}, &karpv1.NodeClaim{}
 		pool.Spec.Disruption, claim.Annotations = c.terms, map[string]string{model.AnnotationHourlyPrice: c.price}
-		if got := SparedStarvation(pool, claim); got != c.want {
+		if got := WhyStarvedNodeStays(pool, claim) != ""; got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}
