@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type StorageObjects struct {
 	CSINodes []*storagev1.CSINode
 }
 
+const annotationDefaultClass = "storageclass.kubernetes.io/is-default-class"
+
 type storageIndex struct {
 	live         bool
 	volumes      map[string]*corev1.PersistentVolume
@@ -42,7 +45,7 @@ func Storage(objects StorageObjects, live bool) model.Storage {
 	}
 	for _, class := range objects.Classes {
 		index.classes[class.Name] = class
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" && (index.defaultClass == nil || class.Name < index.defaultClass.Name) {
+		if class.Annotations[annotationDefaultClass] == "true" && (index.defaultClass == nil || outranks(class, index.defaultClass)) {
 			index.defaultClass = class
 		}
 	}
@@ -61,6 +64,11 @@ func Storage(objects StorageObjects, live bool) model.Storage {
 		}
 	}
 	return storage
+}
+
+// outranks decides between two default classes as the API server does: the newer wins, then the first by name.
+func outranks(a, b *storagev1.StorageClass) bool {
+	return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
 }
 
 func (s storageIndex) volumeOf(claim *corev1.PersistentVolumeClaim) model.Volume {
