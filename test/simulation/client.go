@@ -23,7 +23,8 @@ var errUnreachable = errors.New("connection refused")
 
 // request carries one call to the API server and its answer back, or fails to.
 func (p *process) request(serve func() error) error {
-	if p.dawdle(); p.dead || p.faults.outageLeft() > 0 {
+	p.dawdle()
+	if p.dead || p.faults.outageLeft() > 0 {
 		return errUnreachable
 	}
 	switch {
@@ -36,7 +37,8 @@ func (p *process) request(serve func() error) error {
 		return context.DeadlineExceeded
 	}
 	err := serve()
-	if p.dawdle(); p.faults.strikes(LostReply) {
+	p.dawdle()
+	if p.faults.strikes(LostReply) {
 		return context.DeadlineExceeded
 	}
 	return err
@@ -51,7 +53,8 @@ func (p *process) write(object client.Object, serve func() (client.Object, error
 		answer, err = serve()
 		return err
 	})
-	if p.crashOn(CrashAfter); err != nil {
+	p.crashOn(CrashAfter)
+	if err != nil {
 		p.tracef("tenon: writing %T %s: %v", object, object.GetName(), err)
 	} else if answer != nil {
 		assign(object, clone(answer))

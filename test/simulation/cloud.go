@@ -99,12 +99,14 @@ type provider struct{ p *process }
 func (c provider) call(serve func() error) error {
 	p := c.p
 	p.dawdle()
-	if p.crashOn(CrashBefore); p.dead || p.faults.strikes(CloudError) {
+	p.crashOn(CrashBefore)
+	if p.dead || p.faults.strikes(CloudError) {
 		return errCloud
 	}
 	err := serve()
 	p.dawdle()
-	if p.crashOn(CrashAfter); p.faults.strikes(LostCloudReply) {
+	p.crashOn(CrashAfter)
+	if p.faults.strikes(LostCloudReply) {
 		return errCloud
 	}
 	return err
@@ -123,7 +125,11 @@ func (c provider) Catalog(context.Context, karpv1.NodeClassReference) ([]*model.
 
 func (c provider) Launch(_ context.Context, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
 	var m *machine
-	if err := c.call(func() (err error) { m, err = c.p.cloud.launch(claim); return err }); err != nil {
+	err := c.call(func() (err error) {
+		m, err = c.p.cloud.launch(claim)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return new(m.Instance), nil
@@ -131,7 +137,11 @@ func (c provider) Launch(_ context.Context, claim *karpv1.NodeClaim) (*cloud.Ins
 
 func (c provider) Get(_ context.Context, providerID string) (*cloud.Instance, error) {
 	var m *machine
-	if err := c.call(func() error { m = c.p.cloud.with(providerID); return nil }); err != nil || m == nil {
+	err := c.call(func() error {
+		m = c.p.cloud.with(providerID)
+		return nil
+	})
+	if err != nil || m == nil {
 		return nil, cmp.Or(err, cloud.ErrNotFound)
 	}
 	return new(m.Instance), nil

@@ -12,8 +12,6 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
 
-const byPerson = "person"
-
 // cluster is everybody in Kubernetes but Tenon. They see the server's own state, and act a moment after it changes.
 type cluster struct {
 	*simulation
@@ -123,40 +121,5 @@ func (c *cluster) collectGarbage() {
 				c.api.remove("collector", pod, 0)
 			}
 		}
-	}
-}
-
-// meddle is one thing that a person does.
-func (c *cluster) meddle() {
-	nodes, pods, claims := c.nodes(), c.pods(), all[*karpv1.NodeClaim](c.api.store)
-	switch choice := c.random.IntN(10); {
-	case choice < 2 && len(nodes) > 0:
-		edit(c.api, byPerson, pick(c.timeline, nodes), func(n *corev1.Node) { n.Spec.Unschedulable = !n.Spec.Unschedulable })
-	case choice == 2 && len(nodes) > 0:
-		c.api.remove(byPerson, pick(c.timeline, nodes), 0)
-	case choice == 3 && len(pods) > 0:
-		c.api.remove(byPerson, pick(c.timeline, pods), podGraceSeconds)
-	case choice == 4 && len(claims) > 0:
-		claim := pick(c.timeline, claims)
-		if c.api.remove(byPerson, claim, 0); c.oneIn(3) {
-			edit(c.api, byPerson, claim, func(claim *karpv1.NodeClaim) { claim.Finalizers = nil })
-		}
-	case choice >= 8:
-		edit(c.api, byPerson, pick(c.timeline, c.scenario.pools), func(pool *karpv1.NodePool) {
-			pool.Spec.Template.Metadata.Annotations = map[string]string{"example.com/edition": c.suffix()}
-			pool.Generation++
-		})
-	default:
-		c.scale(pick(c.timeline, c.scenario.apps), c.random.Int32N(maxReplicas+1))
-	}
-}
-
-func (c *cluster) scale(app *appsv1.ReplicaSet, replicas int32) {
-	edit(c.api, byPerson, app, func(app *appsv1.ReplicaSet) { app.Spec.Replicas = &replicas })
-}
-
-func (c *cluster) scaleToZero() {
-	for _, app := range c.scenario.apps {
-		c.scale(app, 0)
 	}
 }

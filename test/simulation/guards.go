@@ -7,7 +7,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 )
 
-// This file is what Kubernetes and people do about PDBs and protected pods. A PDB has the name of its app.
+// This file is what Kubernetes does about PDBs and protected pods. A PDB has the name of its app.
 
 func healthy(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
@@ -38,17 +38,6 @@ func (c *cluster) countAllowances() {
 	for _, pdb := range all[*policyv1.PodDisruptionBudget](c.api.store) {
 		if allowed := max(surplus(c.api.store, pdb), 0); allowed != pdb.Status.DisruptionsAllowed {
 			edit(c.api, "pdb controller", pdb, func(pdb *policyv1.PodDisruptionBudget) { pdb.Status.DisruptionsAllowed = allowed })
-		}
-	}
-}
-
-// unblock is a person who deletes the pods that keep a broken or deleted node for ever.
-func (c *cluster) unblock() {
-	for _, pod := range c.pods() {
-		node, claim := nodeWith(c.api.store, pod.Spec.NodeName), claimWith(c.api.store, pod.Spec.NodeName)
-		doomed := node != nil && (claim == nil || claim.DeletionTimestamp != nil || node.Labels[karpv1.LabelInitialized] != "true")
-		if doomed && (protected(pod) || !evictable(c.api.store, pod)) {
-			c.api.remove(byPerson, pod, podGraceSeconds)
 		}
 	}
 }

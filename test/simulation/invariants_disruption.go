@@ -41,7 +41,8 @@ func (j *judge) checkDisruption(before, after *karpv1.NodeClaim, author string) 
 	}
 	lead, node := model.MoveOf(after.Annotations), nodeWith(j.api.store, after.Status.ProviderID)
 	if !lifecycle.HasDisruptionRecord(before) {
-		if j.checkBudget(after.Labels[karpv1.LabelNodePool]); lead == after.Name {
+		j.checkBudget(after.Labels[karpv1.LabelNodePool])
+		if lead == after.Name {
 			j.moves.latest, j.moves.awaited[lead] = lead, map[string]bool{}
 		}
 	}

@@ -26,7 +26,8 @@ const whole = ""
 
 type loops struct {
 	provision, reservation, claim, pool, activity, disruption, nodeEnd, claimEnd, garbage, supply *loop
-	all                                                                                           []*loop
+
+	all []*loop
 }
 
 func newLoops(p *process) loops {
@@ -79,7 +80,8 @@ func (p *process) route(c change) {
 	}
 	switch object := c.object().(type) {
 	case *karpv1.NodePool:
-		if p.loops.pool.add(object.Name); c.before != nil && c.before.GetGeneration() == object.Generation && maps.Equal(c.before.GetAnnotations(), object.Annotations) {
+		p.loops.pool.add(object.Name)
+		if c.before != nil && c.before.GetGeneration() == object.Generation && maps.Equal(c.before.GetAnnotations(), object.Annotations) {
 			return
 		}
 		for _, claim := range all[*karpv1.NodeClaim](p.cache) {

@@ -54,7 +54,8 @@ func (c *cluster) boot(m *machine) {
 		maps.Copy(node.Labels, m.claim.Labels)
 		node.Spec.Taints = slices.Concat(node.Spec.Taints, m.claim.Spec.Taints, m.claim.Spec.StartupTaints)
 	}
-	if m.warming = c.faults.strikes(PassingTaint); m.warming || c.faults.strikes(LastingTaint) {
+	m.warming = c.faults.strikes(PassingTaint)
+	if m.warming || c.faults.strikes(LastingTaint) {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: keyUndeclared, Effect: corev1.TaintEffectNoSchedule})
 	}
 	hasAgent := len(m.claim.Spec.StartupTaints) > 0
@@ -114,7 +115,8 @@ func (c *cluster) taintByCondition() {
 				return
 			}
 			edit(c.api, "node controller", node, func(n *corev1.Node) {
-				if n.Spec.Taints = withoutTaint(n.Spec.Taints, key); wanted {
+				n.Spec.Taints = withoutTaint(n.Spec.Taints, key)
+				if wanted {
 					n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 				}
 			})

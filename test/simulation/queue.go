@@ -65,8 +65,11 @@ func (l *loop) work() {
 		l.tracef("tenon: %s %s failed: %q", l.name, name, err)
 		l.addAfter(name, min(l.firstRetry<<min(l.failures[name], 20), l.lastRetry))
 		l.failures[name]++
-	} else if delete(l.failures, name); result.RequeueAfter > 0 {
-		l.addAfter(name, result.RequeueAfter)
+	} else {
+		delete(l.failures, name)
+		if result.RequeueAfter > 0 {
+			l.addAfter(name, result.RequeueAfter)
+		}
 	}
 	l.busy = false
 	l.resume()

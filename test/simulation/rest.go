@@ -111,7 +111,8 @@ func (j *judge) remedy(pod *corev1.Pod, pool *karpv1.NodePool) string {
 	for _, it := range j.scenario.types {
 		used := j.usage(pool.Name)
 		used.Add(it.Capacity)
-		if used[model.ResourceNodes]++; !withinLimits(pool, used) {
+		used[model.ResourceNodes]++
+		if !withinLimits(pool, used) {
 			continue
 		}
 		for _, offering := range it.Offerings {

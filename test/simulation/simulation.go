@@ -100,7 +100,8 @@ func Run(seed uint64, options Options) (result Result) {
 
 func (s *simulation) storm(length time.Duration) {
 	s.tracef("storm for %s", length)
-	if s.faults.raging = true; s.cloud.launched == 0 {
+	s.faults.raging = true
+	if s.cloud.launched == 0 {
 		s.cloud.undersized = s.faults.strikes(SmallNodes)
 	}
 	for range 3 {
@@ -126,7 +127,8 @@ func (s *simulation) rest() {
 	lastDisorder, patience := &Violation{}, cmp.Or(s.options.Patience, defaultPatience)
 	for deadline := s.now + patience; s.violation == nil; s.pass(glance) {
 		if disorder := s.judge.disorder(); disorder != nil {
-			if lastDisorder = disorder; s.oneIn(10) {
+			lastDisorder = disorder
+			if s.oneIn(10) {
 				s.cluster.unblock()
 			}
 		} else if s.now-max(lastDisorder.At, s.judge.lastWrite, s.faults.outageEnds) >= stillness && !s.tenon.dead {

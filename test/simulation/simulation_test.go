@@ -49,7 +49,8 @@ func TestSeeds(t *testing.T) {
 	for _, result := range results {
 		moved += result.Moved
 	}
-	if t.Logf("%7d nodes left in moves", moved); moved == 0 && *seeds >= 100 {
+	t.Logf("%7d nodes left in moves", moved)
+	if moved == 0 && *seeds >= 100 {
 		t.Error("no seed consolidated or replaced a node")
 	}
 	for _, fault := range Faults() {
@@ -57,7 +58,8 @@ func TestSeeds(t *testing.T) {
 		for _, result := range results {
 			struck += result.Struck[fault]
 		}
-		if t.Logf("%7d %s", struck, fault); struck == 0 && *seeds >= 100 {
+		t.Logf("%7d %s", struck, fault)
+		if struck == 0 && *seeds >= 100 {
 			t.Errorf("no seed tried the fault %q", fault)
 		}
 	}

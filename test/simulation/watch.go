@@ -60,7 +60,8 @@ func (w *watch) relist() {
 			w.deliver(change{before: cached})
 		}
 	}
-	if w.open = true; !w.listed {
+	w.open = true
+	if !w.listed {
 		w.listed = true
 		w.unlisted--
 		w.loops.resume()
