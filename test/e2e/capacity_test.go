@@ -68,14 +68,14 @@ func TestEveryNodeRunsItsDaemonSetOrIsReplaced(t *testing.T) {
 	c := newCluster(t)
 	pool := newTightPool()
 	delete(pool.Spec.Template.Metadata.Annotations, kubelet.NotReadyAnnotation)
-	c.create(newNodeClass(), pool, newPlainDaemon("shipper", "1"), newDeployment("web", 40, "500m"))
+	c.create(newNodeClass(), pool, newDaemon("shipper", "1"), newDeployment("web", 40, "500m"))
 	c.startTenonOn(40)
 	c.waitForRunning("web", 40)
 	c.waitForRunning("shipper", 8)
 	c.wantClaimsEver(8)
 
 	first := c.claims()[0]
-	c.create(newPlainDaemon("latecomer", "1"))
+	c.create(newDaemon("latecomer", "1"))
 	c.waitForEvent("DaemonSetPodStarved", first.Status.NodeName, "has no room (cpu) for the DaemonSet pod default/latecomer-")
 	c.waitForGone(first)
 	c.eventually("every node to run the latecomer", func() error {

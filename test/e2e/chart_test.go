@@ -35,7 +35,8 @@ func (c *cluster) waitForRight(user, verb, resource string, want bool) {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: resource},
 		}}
-		if c.create(review); review.Status.Allowed != want {
+		c.create(review)
+		if review.Status.Allowed != want {
 			return fmt.Errorf("it is %t", !want)
 		}
 		return nil
@@ -85,7 +86,8 @@ func TestTheChartGoesFromShadowToActiveAndLeavesTheCRDs(t *testing.T) {
 		t.Errorf("nothing is made for the Prometheus Operator:\n%s", monitored)
 	}
 	c.helm("uninstall", "scaler")
-	if c.refresh(overlays); overlays.GetDeletionTimestamp() != nil {
+	c.refresh(overlays)
+	if overlays.GetDeletionTimestamp() != nil {
 		t.Error("a CRD that the chart installed went with it")
 	}
 }

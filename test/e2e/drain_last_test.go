@@ -15,7 +15,7 @@ func TestAShipperIsStoppedLastAndOnce(t *testing.T) {
 	c.startTenon()
 	m := c.occupiedMachines(newPool("default"), 1)[0]
 	c.update(m.pod, func() { m.pod.Annotations = map[string]string{kubelet.StopDelayAnnotation: "2s"} })
-	shipper := newPlainDaemon("shipper", "10m")
+	shipper := newDaemon("shipper", "10m")
 	shipper.Spec.Template.Annotations[lifecycle.AnnotationDrain] = "last"
 	shipper.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	c.create(shipper)

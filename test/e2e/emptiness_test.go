@@ -19,7 +19,7 @@ func TestEmptyNodesGoAfterConsolidateAfterWithinTheBudget(t *testing.T) {
 	pool.Spec.Disruption.ConsolidateAfter, pool.Spec.Disruption.Budgets = "4s", []karpv1.Budget{{Nodes: "1"}}
 	machines := c.occupiedMachines(pool, 4)
 	empty, protected, busy := machines[:2], machines[2], machines[3]
-	c.create(newDaemon("agent"))
+	c.create(newDaemon("agent", "10m"))
 	c.waitForRunning("agent", 4)
 	c.update(protected.node, func() {
 		metav1.SetMetaDataAnnotation(&protected.node.ObjectMeta, karpv1.AnnotationDoNotDisrupt, "true")
@@ -130,7 +130,8 @@ func TestLeftoverDisruptedTaintsAreClearedAfterARestart(t *testing.T) {
 		}
 	}
 	c.waitFor(claim, "the reason to go", func() bool { return !hasCondition(karpv1.ConditionDisruptionReason)(claim) })
-	if c.refresh(unmanaged); !hasDisruptedTaint(unmanaged) {
+	c.refresh(unmanaged)
+	if !hasDisruptedTaint(unmanaged) {
 		t.Error("a node that Tenon does not manage lost its taint")
 	}
 	if launched := c.claimHistory().names(); len(launched) != len(machines) {

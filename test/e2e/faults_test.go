@@ -13,7 +13,7 @@ func TestAPlanLandsThroughKillsAndARestartOfTheAPIServer(t *testing.T) {
 	c := newCluster(t)
 	pool := newTightPool()
 	pool.Spec.Template.Metadata.Annotations = map[string]string{kubelet.ReadyDelayAnnotation: "1s-6s"}
-	c.create(newNodeClass(), pool, newPlainDaemon("security", "500m"), newDeployment("large", 4, "2"), newDeployment("small", 8, "650m"))
+	c.create(newNodeClass(), pool, newDaemon("security", "500m"), newDeployment("large", 4, "2"), newDeployment("small", 8, "650m"))
 	tenon := c.startTenonOn(12)
 	claims := c.waitForClaims(4)
 	tenon.restart()

@@ -6,11 +6,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	autoscalingv1beta1 "tenon.sh/tenon/api/autoscaling/v1beta1"
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -18,15 +16,6 @@ import (
 	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/ingest"
 )
-
-// waitForReasonOf waits until a condition among those that an object points to has a reason.
-func (c *cluster) waitForReasonOf(object client.Object, conditions *[]metav1.Condition, conditionType, reason string) {
-	c.t.Helper()
-	c.waitFor(object, conditionType+" to have the reason "+reason, func() bool {
-		found := meta.FindStatusCondition(*conditions, conditionType)
-		return found != nil && found.Reason == reason
-	})
-}
 
 func TestOverlaysSteerTheLaunchAndAConflictIsReported(t *testing.T) {
 	c := newCluster(t)
@@ -51,9 +40,9 @@ func TestOverlaysSteerTheLaunchAndAConflictIsReported(t *testing.T) {
 		t.Errorf("the claim (-want +got):\n%s", diff)
 	}
 	loser := &karpv1alpha1.NodeOverlay{ObjectMeta: metav1.ObjectMeta{Name: "fuse-a"}}
-	c.waitForReasonOf(loser, &loser.Status.Conditions, karpv1.ConditionValidationSucceeded, "Conflict")
+	c.waitForReason(loser, &loser.Status.Conditions, karpv1.ConditionValidationSucceeded, "Conflict")
 	c.update(loser, func() { loser.Spec.Weight = new(int32(1)) })
-	c.waitForReasonOf(loser, &loser.Status.Conditions, karpv1.ConditionReady, karpv1.ConditionReady)
+	c.waitForReason(loser, &loser.Status.Conditions, karpv1.ConditionReady, karpv1.ConditionReady)
 	c.wantClaimsEver(1)
 }
 
@@ -67,9 +56,9 @@ func TestABufferKeepsRoomRefillsItAndLetsItGo(t *testing.T) {
 	}}
 	c.create(newNodeClass(), pool, buffer)
 	tenon := c.startTenon("--feature-gates=CapacityBuffer=true")
-	c.waitForReasonOf(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionReadyForProvisioning, "ScalableRefNotFound")
+	c.waitForReason(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionReadyForProvisioning, "ScalableRefNotFound")
 	c.create(app)
-	c.waitForReasonOf(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionProvisioning, "FitsExistingCapacity")
+	c.waitForReason(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionProvisioning, "FitsExistingCapacity")
 	kept := c.waitForNodes(1)[0]
 
 	c.scale(app, 1)
@@ -82,7 +71,7 @@ func TestABufferKeepsRoomRefillsItAndLetsItGo(t *testing.T) {
 	c.scale(app, 0)
 	c.waitForClaims(1)
 	c.update(buffer, func() { buffer.Spec.Replicas = new(int32(0)) })
-	c.waitForReasonOf(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionProvisioning, "BufferEmpty")
+	c.waitForReason(buffer, &buffer.Status.Conditions, autoscalingv1beta1.ConditionProvisioning, "BufferEmpty")
 	c.waitForClaims(0)
 	c.wantClaimsEver(2)
 }
@@ -100,7 +89,7 @@ func TestPodsWithResourceClaimsGetANodeThatWaitsForItsDriver(t *testing.T) {
 	c.create(class, pool, app)
 	c.startTenon("--ignore-dra-requests=false")
 	claim := c.waitForClaims(1)[0]
-	c.waitForReasonOf(claim, &claim.Status.Conditions, karpv1.ConditionInitialized, "DRADriverPoolsNotPublished")
+	c.waitForReason(claim, &claim.Status.Conditions, karpv1.ConditionInitialized, "DRADriverPoolsNotPublished")
 
 	c.apply(fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: gpus}, spec: {
   driver: gpu.nvidia.com, nodeName: %s, pool: {name: p, generation: 1, resourceSliceCount: 1}, devices: [{name: a}, {name: b}, {name: c}, {name: d}]}}`, claim.Status.NodeName))

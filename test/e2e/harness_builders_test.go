@@ -5,7 +5,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/kubelet"
@@ -51,15 +53,20 @@ func newDeployment(name string, replicas int32, cpu string) *appsv1.Deployment {
 	}
 }
 
-// newAgent returns a DaemonSet whose pods tolerate a startup taint, and remove it once when they start.
-func newAgent(name, taintKey string) *appsv1.DaemonSet {
-	template := podTemplate(name, "10m")
-	template.Annotations[kubelet.RemovesTaintAnnotation] = taintKey
-	template.Spec.Tolerations = []corev1.Toleration{{Key: taintKey, Operator: corev1.TolerationOpExists}}
+// newDaemon returns a DaemonSet of ordinary priority that tolerates nothing.
+func newDaemon(name, cpu string) *appsv1.DaemonSet {
 	return &appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault},
-		Spec:       appsv1.DaemonSetSpec{Selector: appSelector(name), Template: template},
+		Spec:       appsv1.DaemonSetSpec{Selector: appSelector(name), Template: podTemplate(name, cpu)},
 	}
+}
+
+// newAgent returns a DaemonSet whose pods tolerate a startup taint, and remove it once when they start.
+func newAgent(name, taintKey string) *appsv1.DaemonSet {
+	agent := newDaemon(name, "10m")
+	agent.Spec.Template.Annotations[kubelet.RemovesTaintAnnotation] = taintKey
+	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: taintKey, Operator: corev1.TolerationOpExists}}
+	return agent
 }
 
 // newNode returns a simulated Node with four CPUs that Tenon does not own.
@@ -97,4 +104,45 @@ func nodeHasTaint(node *corev1.Node, key string, effect corev1.TaintEffect) bool
 		}
 	}
 	return false
+}
+
+func isDeleted[T client.Object](object T) bool { return object.GetDeletionTimestamp() != nil }
+
+func hasDisruptedTaint(node *corev1.Node) bool {
+	return nodeHasTaint(node, karpv1.TaintKeyDisrupted, corev1.TaintEffectNoSchedule)
+}
+
+// newEC2Pool returns a pool like newPool's, and an EC2NodeClass of the family for it.
+func newEC2Pool(name string, family awsv1.AMIFamily) (*karpv1.NodePool, *awsv1.EC2NodeClass) {
+	pool := newPool(name)
+	pool.Spec.Template.Spec.NodeClassRef = karpv1.NodeClassReference{Group: awsv1.Group, Kind: awsv1.KindEC2NodeClass, Name: name}
+	var userData *string
+	if family == awsv1.AMIFamilyCustom {
+		userData = new("#!/bin/bash\n/etc/eks/bootstrap.sh test --kubelet-extra-args '--register-with-taints=karpenter.sh/unregistered:NoExecute'\n")
+	}
+	return pool, &awsv1.EC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: awsv1.EC2NodeClassSpec{
+		UserData:                   userData,
+		AMIFamily:                  family,
+		Role:                       "node",
+		AMISelectorTerms:           []awsv1.AMISelectorTerm{{ID: "ami-1"}},
+		SubnetSelectorTerms:        []awsv1.SubnetSelectorTerm{{ID: "subnet-1"}},
+		SecurityGroupSelectorTerms: []awsv1.SecurityGroupSelectorTerm{{ID: "sg-1"}},
+	}}
+}
+
+// newHandMadeClaim returns a claim of no pool that asks only for newNodeClass's class.
+func newHandMadeClaim(name string, annotations map[string]string) *karpv1.NodeClaim {
+	return &karpv1.NodeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: annotations},
+		Spec:       karpv1.NodeClaimSpec{NodeClassRef: newPool("").Spec.Template.Spec.NodeClassRef, Requirements: []karpv1.Requirement{}},
+	}
+}
+
+// dedicate taints the pool, and returns a pod that tolerates the taint and runs only in that pool.
+func dedicate(pool *karpv1.NodePool) *corev1.Pod {
+	pool.Spec.Template.Spec.Taints = []corev1.Taint{{Key: "dedicated", Value: "app", Effect: corev1.TaintEffectNoSchedule}}
+	pod := newPod(pool.Name, "100m")
+	pod.Spec.Tolerations = []corev1.Toleration{{Key: "dedicated", Operator: corev1.TolerationOpExists}}
+	pod.Spec.NodeSelector = map[string]string{karpv1.LabelNodePool: pool.Name}
+	return pod
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -213,4 +214,43 @@ func summarize(object client.Object) string {
 		facts = append(facts, fmt.Sprint("deleting, finalizers ", object.GetFinalizers()))
 	}
 	return cmp.Or(strings.Join(facts, " "), "present")
+}
+
+func firstVersion[T client.Object](t *testing.T, h history[T], holds func(T) bool) observed[T] {
+	t.Helper()
+	if h = h.where(holds); len(h) == 0 {
+		t.Fatal("no version of the object is as expected")
+	}
+	return h[0]
+}
+
+func lastVersion[T client.Object](t *testing.T, h history[T]) observed[T] {
+	t.Helper()
+	if len(h) == 0 || !h[len(h)-1].gone {
+		t.Fatal("the object was not seen to go")
+	}
+	return h[len(h)-1]
+}
+
+func (c *cluster) wantClaimsEver(want int) {
+	c.t.Helper()
+	if names := c.claimHistory().names(); len(names) != want {
+		c.t.Fatalf("there have been the claims %q, want %d", names, want)
+	}
+}
+
+// wantNeverBack fails if a Node ever got a taint again after losing it.
+func (c *cluster) wantNeverBack(node *corev1.Node, key string) {
+	c.t.Helper()
+	had, lost := false, false
+	for _, v := range c.nodeHistory().of(node.Name) {
+		has := nodeHasTaint(v.object, key, "")
+		if has && lost {
+			c.t.Fatalf("%s came back on %s", key, node.Name)
+		}
+		had, lost = had || has, had && !has
+	}
+	if !lost {
+		c.t.Fatalf("%s never had and lost %s", node.Name, key)
+	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/sandbox"
 )
 
@@ -69,7 +73,8 @@ func (p *tenonProcess) start(flags ...string) {
 	p.process, p.watched = process, watched
 	go func() {
 		defer close(watched)
-		if <-process.Done(); !process.Killed() {
+		<-process.Done()
+		if !process.Killed() {
 			c.t.Error(process.ExitError())
 		}
 	}()
@@ -113,4 +118,23 @@ func (p *tenonProcess) restartAPIServer(settled func()) {
 	p.c.must(p.c.sandbox.RestartAPIServer(p.c.t.Context()))
 	settled()
 	p.excused = p.log()[before:]
+}
+
+// waitForPlanning returns once the provisioner has planned from the present state and carried the plan out.
+// Its verdict on a hopeless pod shows that a pass ran, and the verdict on a second that the first pass is over.
+func (c *cluster) waitForPlanning() {
+	c.t.Helper()
+	for range 2 {
+		probe := newPod("probe", "100000")
+		probe.Name, probe.GenerateName = "", "probe-"
+		c.create(probe)
+		c.eventually("a planning pass", func() error {
+			fromTenon := func(e *corev1.Event) bool { return e.Source.Component == event.Component }
+			if !slices.ContainsFunc(c.events("FailedScheduling", probe.Name), fromTenon) {
+				return errors.New("no verdict on " + probe.Name)
+			}
+			return nil
+		})
+		c.delete(probe)
+	}
 }

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,9 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/cloud/sim"
 	"tenon.sh/tenon/internal/sandbox"
 	"tenon.sh/tenon/internal/sandbox/sandboxtest"
 )
@@ -250,4 +254,41 @@ func (c *cluster) waitForEvent(reason, about, text string) (found *corev1.Event)
 		return fmt.Errorf("there are only %q", seen)
 	})
 	return found
+}
+
+func (c *cluster) waitForPods(n int, what string, holds func(*corev1.Pod) bool) []*corev1.Pod {
+	c.t.Helper()
+	return waitForExactly(c, n, "pods "+what, func() []*corev1.Pod {
+		return slices.DeleteFunc(c.pods(""), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || !holds(pod) })
+	})
+}
+
+func (c *cluster) waitForReason(object client.Object, conditions *[]metav1.Condition, conditionType, reason string) (found *metav1.Condition) {
+	c.t.Helper()
+	c.waitFor(object, conditionType+" to be "+reason, func() bool {
+		found = meta.FindStatusCondition(*conditions, conditionType)
+		return found != nil && found.Reason == reason
+	})
+	return found
+}
+
+func (c *cluster) removeTaint(node *corev1.Node, key string) {
+	c.t.Helper()
+	c.update(node, func() {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
+	})
+}
+
+func (c *cluster) instanceRecords() []*corev1.ConfigMap {
+	c.t.Helper()
+	return listOf[*corev1.ConfigMap](c, &corev1.ConfigMapList{}, client.InNamespace(sim.Namespace), client.HasLabels{"sim.tenon.sh/node"})
+}
+
+// joinByHand creates the Node of the only instance, for a test that times the join itself.
+func (c *cluster) joinByHand() *corev1.Node {
+	c.t.Helper()
+	var record struct{ Node *corev1.Node }
+	c.must(json.Unmarshal([]byte(waitForExactly(c, 1, "instances", c.instanceRecords)[0].Data["instance.json"]), &record))
+	c.create(record.Node)
+	return record.Node
 }

@@ -109,7 +109,8 @@ func TestGarbageIsCollectedAfterARestart(t *testing.T) {
 	c.waitForEvent("GarbageCollected", bereft.Name, "is gone")
 	c.waitForGone(bereft, node)
 	left := waitForExactly(c, 1, "instances", c.instanceRecords)[0]
-	if c.refresh(kept); left.Labels["sim.tenon.sh/node"] != kept.Status.NodeName || kept.DeletionTimestamp != nil {
+	c.refresh(kept)
+	if left.Labels["sim.tenon.sh/node"] != kept.Status.NodeName || kept.DeletionTimestamp != nil {
 		t.Fatalf("the instance %v is left, and the healthy claim is %s", left.Labels, summarize(kept))
 	}
 
@@ -150,7 +151,8 @@ func TestTheSimulatedCloudRefusesAClusterWithRealNodes(t *testing.T) {
 	if err == nil || !strings.Contains(string(output), claim.Status.ProviderID) {
 		t.Errorf("tenon run: %v, with the output:\n%s", err, output)
 	}
-	if c.refresh(claim); claim.ResourceVersion != version {
+	c.refresh(claim)
+	if claim.ResourceVersion != version {
 		t.Error("the claim was written to")
 	}
 }

@@ -31,7 +31,8 @@ func TestAStandbyTakesOverWhenTheLeaderShutsDown(t *testing.T) {
 	if code := leader.process.Stop(syscall.SIGTERM); code != 0 {
 		t.Errorf("the leader exited with %d", code)
 	}
-	if c.refresh(lease); ptr.Deref(lease.Spec.HolderIdentity, "") == holder {
+	c.refresh(lease)
+	if ptr.Deref(lease.Spec.HolderIdentity, "") == holder {
 		t.Error("the leader left without releasing its lease")
 	}
 	c.create(newPod("second", "12"))
@@ -51,7 +52,8 @@ func TestTenonStandsBackWhileTheLeaseIsLiveInAnotherNamespace(t *testing.T) {
 	pool := newPool("default")
 	c.create(newNodeClass(), pool, newPod("app", "1"))
 	c.waitForPods(1, "to be found unschedulable", func(pod *corev1.Pod) bool { return len(pod.Status.Conditions) > 0 })
-	if c.refresh(pool); len(pool.Status.Conditions)+len(c.claims()) > 0 {
+	c.refresh(pool)
+	if len(pool.Status.Conditions)+len(c.claims()) > 0 {
 		t.Error("Tenon acted beside its rival")
 	}
 	c.update(rival, func() { rival.Spec.HolderIdentity = nil })

@@ -18,7 +18,8 @@ func TestLeavingInTheMiddleOfAMoveOpensTheNode(t *testing.T) {
 
 	admin := c.sandbox.AdminKubeconfig()
 	listed := c.ask(admin, "leave", "--dry-run")
-	if c.refresh(node); !hasDisruptedTaint(node) || !strings.Contains(listed, "Node "+node.Name+": taint karpenter.sh/disrupted") {
+	c.refresh(node)
+	if !hasDisruptedTaint(node) || !strings.Contains(listed, "Node "+node.Name+": taint karpenter.sh/disrupted") {
 		t.Errorf("a dry run has lifted the taint, or does not list it:\n%s", listed)
 	}
 	c.ask(admin, "leave")

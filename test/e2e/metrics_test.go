@@ -23,7 +23,8 @@ func (c *cluster) scrape(port string) string {
 	c.must(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if c.must(err); response.StatusCode != http.StatusOK {
+	c.must(err)
+	if response.StatusCode != http.StatusOK {
 		c.t.Fatalf("%s: %s", response.Status, text)
 	}
 	return string(text)

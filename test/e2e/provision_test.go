@@ -71,7 +71,7 @@ func TestPodsOverflowFromALimitedPoolToALighterOne(t *testing.T) {
 
 func TestATolerantDaemonSetBindsBeforeItsNodeOpens(t *testing.T) {
 	c := newCluster(t)
-	agent := newPlainDaemon("agent", "500m")
+	agent := newDaemon("agent", "500m")
 	agent.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	c.startTenon()
 	c.create(newNodeClass(), newPool("default"), agent, newDeployment("web", 12, "300m"))

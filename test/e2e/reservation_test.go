@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -25,25 +24,11 @@ func newTightPool() *karpv1.NodePool {
 	return pool
 }
 
-// newPlainDaemon returns a DaemonSet of ordinary priority that tolerates nothing.
-func newPlainDaemon(name, cpu string) *appsv1.DaemonSet {
-	set := newDaemon(name)
-	set.Spec.Template = podTemplate(name, cpu)
-	return set
-}
-
 // startTenonOn starts the controller once all the pods are pending, so that they make one plan.
 func (c *cluster) startTenonOn(pods int, flags ...string) *tenonProcess {
 	c.t.Helper()
 	c.waitForPods(pods, "to be found unschedulable", func(pod *corev1.Pod) bool { return len(pod.Status.Conditions) > 0 })
 	return c.startTenon(flags...)
-}
-
-func (c *cluster) waitForPods(n int, what string, holds func(*corev1.Pod) bool) []*corev1.Pod {
-	c.t.Helper()
-	return waitForExactly(c, n, "pods "+what, func() []*corev1.Pod {
-		return slices.DeleteFunc(c.pods(""), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || !holds(pod) })
-	})
 }
 
 func passesOf(pod *corev1.Pod) []string {
@@ -90,7 +75,7 @@ func TestATightPlanLandsAsItsNodesOpenOneByOne(t *testing.T) {
 	c := newCluster(t)
 	small := newDeployment("small", 6, "600m")
 	small.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "slow", Operator: "Exists", Effect: "NoExecute", TolerationSeconds: new(int64(7))}}
-	c.create(newNodeClass(), newTightPool(), newPlainDaemon("security", "700m"), newDeployment("large", 3, "1900m"), small, newPod("ownerless", "10m"))
+	c.create(newNodeClass(), newTightPool(), newDaemon("security", "700m"), newDeployment("large", 3, "1900m"), small, newPod("ownerless", "10m"))
 	tenon := c.startTenonOn(10)
 	nodes := c.waitForRegistered(3)
 	c.waitForPods(9, "with a pass", hasPass)
@@ -112,7 +97,8 @@ func TestATightPlanLandsAsItsNodesOpenOneByOne(t *testing.T) {
 	// A pod that was in no plan gets spare room at once; the agent's room is still kept from the others.
 	c.create(newDeployment("late", 1, "20m"))
 	late := c.waitForRunning("late", 1)[0]
-	if c.refresh(nodes[0]); late.Spec.NodeName != nodes[0].Name || !taint.IsReserved(nodes[0].Spec.Taints) {
+	c.refresh(nodes[0])
+	if late.Spec.NodeName != nodes[0].Name || !taint.IsReserved(nodes[0].Spec.Taints) {
 		t.Errorf("the late pod is on %s, and the first node has %v", late.Spec.NodeName, nodes[0].Spec.Taints)
 	}
 	c.open(nodes[1:]...)
@@ -181,7 +167,7 @@ func TestAReservationThatASlowZoneStallsIsLifted(t *testing.T) {
 	c := newCluster(t)
 	web := newDeployment("web", 8, "1500m")
 	web.Spec.Template.Spec.TopologySpreadConstraints = zoneSpread("web", corev1.NodeInclusionPolicyIgnore)
-	c.create(newNodeClass(), newTightPool(), newPlainDaemon("security", "100m"), web)
+	c.create(newNodeClass(), newTightPool(), newDaemon("security", "100m"), web)
 	c.startTenonOn(8, "--reservation-timeout=50s")
 	nodes := c.waitForRegistered(4)
 	c.open(nodes[1:]...)

@@ -118,7 +118,8 @@ func TestAStuckNodeThatRunsPodsGoesOnlyThroughBudgets(t *testing.T) {
 	pod, claim := c.waitForRunning("app", 1)[0], c.claims()[0]
 
 	c.waitForEvent("DisruptionBlocked", claim.Name, "the budgets of NodePool default")
-	if c.refresh(pod); pod.DeletionTimestamp != nil {
+	c.refresh(pod)
+	if pod.DeletionTimestamp != nil {
 		t.Fatal("the pod was evicted against the budget")
 	}
 	c.update(pool, func() { pool.Spec.Disruption.Budgets[0].Nodes, pool.Spec.Template.Spec.StartupTaints = "1", nil })

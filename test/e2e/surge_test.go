@@ -36,7 +36,8 @@ func (c *cluster) wantAlwaysServed() {
 		ready := slices.ContainsFunc(v.object.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		})
-		if serving.Delete(v.object.Name); ready && !v.gone && !isDeleted(v.object) {
+		serving.Delete(v.object.Name)
+		if ready && !v.gone && !isDeleted(v.object) {
 			serving, began = serving.Insert(v.object.Name), true
 		}
 		if began && len(serving) == 0 {
@@ -60,7 +61,8 @@ func TestAOneReplicaServiceIsNeverDownThroughAConsolidationAndACrash(t *testing.
 	}
 	c.wantAlwaysServed()
 	c.wantClaimsEver(2)
-	if c.refresh(app); app.Generation != 1 {
+	c.refresh(app)
+	if app.Generation != 1 {
 		t.Error("the Deployment was edited")
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -72,7 +71,7 @@ func TestDrainKeepsItsOrderThroughAKill(t *testing.T) {
 	tenon := c.startTenon()
 	m := c.occupiedMachines(newPool("default"), 1)[0]
 	ordinary, critical := m.newPod("ordinary"), m.newPod("critical")
-	agent, criticalAgent, tolerant := newDaemon("agent"), newDaemon("critical-agent"), newDaemon("tolerant")
+	agent, criticalAgent, tolerant := newDaemon("agent", "10m"), newDaemon("critical-agent", "10m"), newDaemon("tolerant", "10m")
 	critical.Spec.PriorityClassName = "system-cluster-critical"
 	criticalAgent.Spec.Template.Spec.PriorityClassName = "system-node-critical"
 	tolerant.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
@@ -139,7 +138,8 @@ func TestDrainWaitsForPDBsProtectedPodsAndVolumes(t *testing.T) {
 	c.waitForEvent("FailedDraining", protected.node.Name, karpv1.AnnotationDoNotDisrupt)
 	c.waitForEvent("AwaitingVolumeDetachment", attached.node.Name, "data")
 	for _, pod := range []*corev1.Pod{guarded.pod, protected.pod} {
-		if c.refresh(pod); isDeleted(pod) {
+		c.refresh(pod)
+		if isDeleted(pod) {
 			t.Errorf("%s was stopped", pod.Name)
 		}
 	}
@@ -224,13 +224,6 @@ func (m *machine) newPod(name string) *corev1.Pod {
 	return pod
 }
 
-func newDaemon(name string) *appsv1.DaemonSet {
-	return &appsv1.DaemonSet{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault},
-		Spec:       appsv1.DaemonSetSpec{Selector: appSelector(name), Template: podTemplate(name, "10m")},
-	}
-}
-
 // guard puts a running pod under a PDB that allows no eviction.
 func (c *cluster) guard(pod *corev1.Pod) *policyv1.PodDisruptionBudget {
 	c.t.Helper()
@@ -263,28 +256,6 @@ func (c *cluster) wantInstances(want int) {
 	if len(instances) != want {
 		c.t.Errorf("the cloud runs %d instances, want %d", len(instances), want)
 	}
-}
-
-func firstVersion[T client.Object](t *testing.T, h history[T], holds func(T) bool) observed[T] {
-	t.Helper()
-	if h = h.where(holds); len(h) == 0 {
-		t.Fatal("no version of the object is as expected")
-	}
-	return h[0]
-}
-
-func lastVersion[T client.Object](t *testing.T, h history[T]) observed[T] {
-	t.Helper()
-	if len(h) == 0 || !h[len(h)-1].gone {
-		t.Fatal("the object was not seen to go")
-	}
-	return h[len(h)-1]
-}
-
-func isDeleted[T client.Object](object T) bool { return object.GetDeletionTimestamp() != nil }
-
-func hasDisruptedTaint(node *corev1.Node) bool {
-	return nodeHasTaint(node, karpv1.TaintKeyDisrupted, corev1.TaintEffectNoSchedule)
 }
 
 // hasCondition takes any status.
