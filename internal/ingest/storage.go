@@ -1,11 +1,13 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	volumehelper "k8s.io/component-helpers/storage/volume"
 	csitranslation "k8s.io/csi-translation-lib"
@@ -21,6 +23,8 @@ type StorageObjects struct {
 	Classes  []*storagev1.StorageClass
 	CSINodes []*storagev1.CSINode
 }
+
+const annotationDefaultClass = "storageclass.kubernetes.io/is-default-class"
 
 type storageIndex struct {
 	live         bool
@@ -41,7 +45,7 @@ func Storage(objects StorageObjects, live bool) model.Storage {
 	}
 	for _, class := range objects.Classes {
 		index.classes[class.Name] = class
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" && (index.defaultClass == nil || class.Name < index.defaultClass.Name) {
+		if class.Annotations[annotationDefaultClass] == "true" && (index.defaultClass == nil || outranks(class, index.defaultClass)) {
 			index.defaultClass = class
 		}
 	}
@@ -60,6 +64,11 @@ func Storage(objects StorageObjects, live bool) model.Storage {
 		}
 	}
 	return storage
+}
+
+// outranks decides between two default classes as the API server does: the newer wins, then the first by name.
+func outranks(a, b *storagev1.StorageClass) bool {
+	return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
 }
 
 func (s storageIndex) volumeOf(claim *corev1.PersistentVolumeClaim) model.Volume {
@@ -97,10 +106,8 @@ func (s storageIndex) bound(claim *corev1.PersistentVolumeClaim) (volume model.V
 	} else if plugin, err := s.translator.GetInTreePluginNameFromSpec(persistent, nil); err == nil {
 		volume.Driver = s.driverFor(plugin)
 	}
-	if affinity := persistent.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		for _, term := range affinity.Required.NodeSelectorTerms {
-			volume.Terms = append(volume.Terms, nodeTerm(term))
-		}
+	if affinity := persistent.Spec.NodeAffinity; affinity != nil {
+		volume.Terms = nodeTerms(affinity.Required)
 	}
 	// Older volumes have only labels, which join several zones with two underscores.
 	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion} {
@@ -148,25 +155,11 @@ func (s storageIndex) driverFor(plugin string) string {
 	return plugin
 }
 
-// claimsOf names the claims that a pod of this name mounts, generic ephemeral ones included.
-func claimsOf(pod string, volumes []corev1.Volume) []string {
-	var names []string
-	for i := range volumes {
-		if v := &volumes[i]; v.PersistentVolumeClaim != nil {
-			names = append(names, v.PersistentVolumeClaim.ClaimName)
-		} else if v.Ephemeral != nil {
-			names = append(names, pod+"-"+v.Name)
-		}
-	}
-	return names
-}
-
 // claimsToCome returns the claims that Kubernetes would make for a pod: ephemeral ones, and a StatefulSet's.
 func claimsToCome(namespace, pod string, volumes []corev1.Volume, templates []corev1.PersistentVolumeClaim) []*corev1.PersistentVolumeClaim {
 	var claims []*corev1.PersistentVolumeClaim
 	add := func(name string, spec corev1.PersistentVolumeClaimSpec) {
-		claims = append(claims, &corev1.PersistentVolumeClaim{Spec: spec})
-		claims[len(claims)-1].Namespace, claims[len(claims)-1].Name = namespace, name
+		claims = append(claims, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec})
 	}
 	for _, template := range templates {
 		add(template.Name+"-"+pod, template.Spec)
