@@ -12,10 +12,8 @@ import (
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 )
 
-const (
-	subnetAddresses = 8187
-	clusterEndpoint = "https://simulated-cluster.invalid"
-)
+// subnetAddresses is what a /19 has, less the five that AWS keeps.
+const subnetAddresses = 8187
 
 func (s *Server) count(match func(*Instance) bool) (n int32) {
 	for _, instance := range s.instances {
@@ -96,31 +94,4 @@ func (s *Server) describePlacementGroups(in *ec2.DescribePlacementGroupsInput) (
 		return out, refuse("InvalidPlacementGroup.Unknown", "The placement group is unknown.")
 	}
 	return out, nil
-}
-
-type named struct{ Name string }
-
-func (s *Server) clusterARN() string {
-	return "arn:aws:eks:" + Region + ":" + accountID + ":cluster/" + s.account.Cluster
-}
-
-func (s *Server) describeCluster(in *named) (map[string]any, error) {
-	if in.Name != s.account.Cluster {
-		return nil, refuse("ResourceNotFoundException", "No cluster found for name: %s.", in.Name)
-	}
-	return map[string]any{"cluster": map[string]any{
-		"name": in.Name, "arn": s.clusterARN(), "version": s.account.KubernetesVersion, "endpoint": clusterEndpoint,
-		"certificateAuthority": map[string]string{"data": "c2ltdWxhdGVk"}, "kubernetesNetworkConfig": map[string]string{"serviceIpv4Cidr": "10.100.0.0/16"},
-	}}, nil
-}
-
-func (s *Server) managedResource(in *named) (map[string]any, error) {
-	if in.Name != s.clusterARN() {
-		return nil, deny("zonal shift on %s", in.Name)
-	}
-	shifts := []map[string]string{}
-	for _, zone := range s.account.ShiftedZones {
-		shifts = append(shifts, map[string]string{"appliedStatus": "APPLIED", "awayFrom": zone})
-	}
-	return map[string]any{"arn": in.Name, "zonalShifts": shifts}, nil
 }

@@ -1,10 +1,12 @@
 package bootstrap
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
@@ -43,4 +45,17 @@ const forgedLabel = "is Tenon's to set, and would pass a node off as ready befor
 // marksProgress reports whether a label records a step of a node's start.
 func marksProgress(key string) bool {
 	return key == karpv1.LabelRegistered || key == karpv1.LabelInitialized
+}
+
+func checkNodeLabel(key, value string) error {
+	if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(problems) > 0 {
+		return fmt.Errorf("%q is not a valid label: %s", key+"="+value, problems[0])
+	}
+	if marksProgress(key) {
+		return fmt.Errorf("the label %s %s", key, forgedLabel)
+	}
+	if !KubeletMaySet(key) {
+		return fmt.Errorf("a kubelet refuses to start with the label %s; set it in the NodePool's spec.template.metadata.labels instead", key)
+	}
+	return nil
 }

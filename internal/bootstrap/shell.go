@@ -40,17 +40,6 @@ func shellBootstrapCalls(scripts []excerpt) (calls []bootstrapCall, warnings []W
 	return calls, warnings
 }
 
-// scriptVariables are those whose values can be told from a script's text.
-type scriptVariables map[string]string
-
-func (v scriptVariables) get(name string) string {
-	// The bound stops a script that keeps doubling a value.
-	if value, set := v[name]; set && len(value) <= MaxBytes {
-		return value
-	}
-	return unknownText
-}
-
 // visitShell notes assignments, and returns the kubelet's arguments if the node runs bootstrap.sh.
 func (v scriptVariables) visitShell(node syntax.Node) (kubeletArgs string, found bool) {
 	switch node := node.(type) {

@@ -58,17 +58,6 @@ func undecided(name string, labels map[string]string, taints []corev1.Taint) Nee
 	return Need{Group: Group{Name: name, Taints: taints}, labels: labels, unsure: true, open: func(string) bool { return true }}
 }
 
-// ClaimHasGPUs reports whether a claim asks for NVIDIA GPUs, or was given some.
-func ClaimHasGPUs(claim *karpv1.NodeClaim) bool {
-	return CountsGPUs(model.ResourcesOf(claim.Spec.Resources.Requests)) ||
-		IsNVIDIA(&model.InstanceType{Labels: claim.Labels, Capacity: model.ResourcesOf(claim.Status.Capacity)})
-}
-
-// NodeHasGPUs reports whether a Node is labelled as having NVIDIA GPUs, or has ever advertised any.
-func NodeHasGPUs(node *corev1.Node) bool {
-	return IsNVIDIA(&model.InstanceType{Labels: node.Labels, Capacity: model.ResourcesOf(node.Status.Capacity)})
-}
-
 // MachineNeed returns what a machine needs, if anything: it keeps the taints and the OS that it was launched with,
 // whatever has become of its pool and class. Either the claim or the Node may be nil. types is what the claim's class
 // launches now, or nil if the class could not be read.

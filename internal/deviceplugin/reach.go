@@ -12,11 +12,6 @@ import (
 	"tenon.sh/tenon/internal/taint"
 )
 
-// CountsGPUs reports whether the resources include any that NVIDIA's plugin advertises.
-func CountsGPUs(resources model.Resources) bool {
-	return resources[model.ResourceNVIDIAGPU] > 0 || resources[model.ResourceNVIDIASharedGPU] > 0
-}
-
 // Obstacle says what keeps all of the plugins off a node and how to mend that, or returns "" if one can run there.
 // The node is yet to launch, so labels from discovery may still come. The taints are those that stay: a startup
 // taint only delays a plugin.

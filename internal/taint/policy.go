@@ -92,22 +92,3 @@ func (d Declared) isStartup(key string) bool {
 func (d Declared) hasStartupPrefix(key string) bool {
 	return slices.ContainsFunc(d.startupPrefixes, func(prefix string) bool { return prefix != "" && strings.HasPrefix(key, prefix) })
 }
-
-// isKnownStartup knows the keys that network, storage and mesh agents remove once they run.
-func isKnownStartup(key string) bool {
-	switch key {
-	case corev1.TaintNodeNetworkUnavailable, // Calico, Flannel and cloud routes
-		"cni.istio.io/not-ready":
-		return true
-	}
-	// Cilium and the CSI drivers share one convention, as in ebs.csi.aws.com/agent-not-ready.
-	// The prefixes are those that Cluster Autoscaler has taught every other agent.
-	domain, name, _ := strings.Cut(key, "/")
-	if name == "agent-not-ready" || domain == "startup-taint.cluster-autoscaler.kubernetes.io" || domain == "ignore-taint.cluster-autoscaler.kubernetes.io" {
-		return true
-	}
-	// These projects leave the name to whoever installs them.
-	return strings.HasSuffix(name, "not-ready") && slices.ContainsFunc(
-		[]string{".cilium.io", ".istio.io", ".linkerd.io", ".projectcalico.org", ".kuma.io", ".csi.storage.gke.io", ".csi.azure.com", ".csi.aws.com"},
-		func(project string) bool { return strings.HasSuffix("."+domain, project) })
-}

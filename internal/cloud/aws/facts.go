@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
-	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 	"tenon.sh/tenon/internal/cloud/aws/resolve"
 )
@@ -84,32 +83,4 @@ func (p *Provider) factsOf(ctx context.Context, class *awsv1.EC2NodeClass) (fact
 	found := facts{group: group, places: places}
 	p.facts.set(class, found)
 	return found, nil
-}
-
-func (p *Provider) findReservations(ctx context.Context, class *awsv1.EC2NodeClass) ([]awsv1.CapacityReservation, map[string]int64, error) {
-	if !p.options.ReservedCapacity || len(class.Spec.CapacityReservationSelectorTerms) == 0 {
-		return nil, nil, nil
-	}
-	// Counted first, so that a launch in between is missed rather than counted twice.
-	inside, err := p.claims(ctx, p.Client, func(claim *karpv1.NodeClaim) bool {
-		return claim.Status.ProviderID != "" && claim.Labels[awsv1.LabelReservationID] != ""
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	found, err := resolve.Reservations(ctx, p.AWS.EC2, class.Spec.CapacityReservationSelectorTerms, p.Clock.Now())
-	if err != nil {
-		return nil, nil, err
-	}
-	var status []awsv1.CapacityReservation
-	places := map[string]int64{}
-	for _, r := range found {
-		status, places[r.ID] = append(status, r.CapacityReservation), r.Free
-	}
-	for _, claim := range inside {
-		if _, ok := places[claim.Labels[awsv1.LabelReservationID]]; ok {
-			places[claim.Labels[awsv1.LabelReservationID]]++
-		}
-	}
-	return status, places, nil
 }

@@ -112,17 +112,3 @@ func compareReservations(a, b *model.Offering) int {
 	}
 	return int(b.Reservation.Capacity - a.Reservation.Capacity)
 }
-
-// fleetMarket is what CreateFleet calls the capacity of an offering with these labels.
-func fleetMarket(labels map[string]string) ec2types.DefaultTargetCapacityType {
-	switch {
-	case labels[karpv1.LabelCapacityType] == karpv1.CapacityTypeSpot:
-		return ec2types.DefaultTargetCapacityTypeSpot
-	case labels[awsv1.LabelReservationType] == awsv1.ReservationTypeCapacityBlock:
-		return ec2types.DefaultTargetCapacityTypeCapacityBlock
-	case labels[awsv1.LabelReservationInterruptible] == "true":
-		return ec2types.DefaultTargetCapacityTypeReservedCapacity
-	default:
-		return ec2types.DefaultTargetCapacityTypeOnDemand
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -100,12 +101,6 @@ func (r *resolution) do(ctx context.Context, condition, input string, lasts time
 	}
 }
 
-// brief leaves out the request ID, which would make each failure a new status.
-func brief(err error) string {
-	text := requestID.ReplaceAllString(err.Error(), "")
-	return string([]rune(text)[:min(len([]rune(text)), longestMessage)])
-}
-
 func (r *resolution) images(ctx context.Context) (verdict, error) {
 	class := *r.class
 	if last := r.conditions.Get(awsv1.ConditionAMIsReady); last == nil || last.ObservedGeneration != class.Generation || last.Status != metav1.ConditionTrue {
@@ -172,4 +167,12 @@ func (r *resolution) placementGroup(ctx context.Context, known *facts) (verdict,
 		return verdict{"PlacementGroupNotFound", "spec.placementGroupSelector matches no available placement group in " + r.AWS.Region}, nil
 	}
 	return verdict{}, nil
+}
+
+var requestID = regexp.MustCompile(`RequestID: [^,]*, |Encoded authorization failure message: \S+`)
+
+// brief leaves out the request ID, which would make each failure a new status.
+func brief(err error) string {
+	text := requestID.ReplaceAllString(err.Error(), "")
+	return string([]rune(text)[:min(len([]rune(text)), longestMessage)])
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +19,6 @@ import (
 
 // userTags is what EC2's limit of 50 leaves once an instance has all of Tenon's.
 const userTags = 43
-
-var requestID = regexp.MustCompile(`RequestID: [^,]*, |Encoded authorization failure message: \S+`)
 
 func (r *resolution) validate(ctx context.Context) (verdict, error) {
 	if found := checkSpec(r.class); found.reason != "" {
