@@ -16,7 +16,6 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
-	"tenon.sh/tenon/internal/cloud/aws/resolve"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/optimistic"
 )
@@ -86,43 +85,61 @@ func (p *Provider) store(ctx context.Context, claim *karpv1.NodeClaim, a *attemp
 
 // prepare makes the launch templates for a shortlist, and returns the request that uses them.
 func (p *Provider) prepare(ctx context.Context, b blueprint, choices []model.Choice) (*attempt, error) {
+	a := p.newAttempt(b, choices[0].Offering)
+	var builds []build // builds[i] is what a.Templates[i] was made for.
+	for _, choice := range choices {
+		if a.Subnets[choice.Offering.Zone] == "" {
+			continue
+		}
+		variant := b.buildFor(choice.Type)
+		if !slices.Contains(builds, variant) {
+			if len(builds) == fleetTemplates {
+				continue
+			}
+			name, err := p.ensureTemplate(ctx, b, choice, variant)
+			if err != nil {
+				return nil, err
+			}
+			builds = append(builds, variant)
+			a.Templates = append(a.Templates, attemptTemplate{name, variant.image, map[string]map[string]model.Price{}})
+		}
+		a.Templates[slices.Index(builds, variant)].offer(choice)
+		// EC2's lowest price knows nothing of a Savings Plan.
+		if choice.Offering.CapacityType == karpv1.CapacityTypeOnDemand && p.inventory.Stock().IsDiscounted(choice.Type) {
+			a.Prioritized = true
+		}
+	}
+	if len(a.Templates) == 0 {
+		return nil, fmt.Errorf("%w: the subnets are full, and %w", cloud.ErrNoCapacity, cloud.ErrShownInCatalog)
+	}
+	return a, nil
+}
+
+// newAttempt returns one with no templates yet. A shortlist's offerings differ only by zone, so any of them will do.
+func (p *Provider) newAttempt(b blueprint, offering *model.Offering) *attempt {
 	now := p.Clock.Now()
-	a := &attempt{At: now.UTC(), Labels: maps.Clone(choices[0].Offering.Labels), Tags: p.tagsFor(b), Prioritized: b.claim.Annotations[karpv1.AnnotationPriceOverlayApplied] != ""}
+	isFull := func(subnet string) bool { return p.shortages.has(fullSubnet(subnet), now) }
+	a := &attempt{
+		At:          now.UTC(),
+		Labels:      maps.Clone(offering.Labels),
+		Tags:        p.tagsFor(b),
+		Prioritized: b.claim.Annotations[karpv1.AnnotationPriceOverlayApplied] != "",
+		Subnets:     p.subnets.roomiest(b.class.Status.Subnets, isFull),
+	}
 	delete(a.Labels, corev1.LabelTopologyZone)
 	delete(a.Labels, awsv1.LabelZoneID)
 	maps.Copy(a.Labels, b.chosen)
 	if b.claim.Annotations[karpv1.AnnotationMinValuesRelaxed] != "true" {
 		a.Context = b.class.Spec.Context
 	}
-	a.Subnets = p.subnets.roomiest(b.class.Status.Subnets, func(id string) bool { return p.shortages.has(fullSubnet(id), now) })
+	return a
+}
 
-	var builds []build
-	for _, choice := range choices {
-		variant := build{image: resolve.ImageFor(b.class.Status.AMIs, choice.Type.Labels), maxPods: choice.Type.Capacity[corev1.ResourcePods], efas: efasFor(b, choice.Type)}
-		i := slices.Index(builds, variant)
-		if a.Subnets[choice.Offering.Zone] == "" || i < 0 && len(builds) == fleetTemplates {
-			continue
-		}
-		if i < 0 {
-			name, err := p.ensureTemplate(ctx, b, choice, variant)
-			if err != nil {
-				return nil, err
-			}
-			i, builds = len(builds), append(builds, variant)
-			a.Templates = append(a.Templates, attemptTemplate{name, variant.image, map[string]map[string]model.Price{}})
-		}
-		prices := a.Templates[i].Prices
-		if prices[choice.Type.Name] == nil {
-			prices[choice.Type.Name] = map[string]model.Price{}
-		}
-		prices[choice.Type.Name][choice.Offering.Zone] = choice.Offering.Price
-		// EC2's lowest price knows nothing of a Savings Plan.
-		a.Prioritized = a.Prioritized || choice.Offering.CapacityType == karpv1.CapacityTypeOnDemand && p.inventory.Stock().IsDiscounted(choice.Type)
+func (t *attemptTemplate) offer(choice model.Choice) {
+	if t.Prices[choice.Type.Name] == nil {
+		t.Prices[choice.Type.Name] = map[string]model.Price{}
 	}
-	if len(a.Templates) == 0 {
-		return nil, fmt.Errorf("%w: the subnets are full, and %w", cloud.ErrNoCapacity, cloud.ErrShownInCatalog)
-	}
-	return a, nil
+	t.Prices[choice.Type.Name][choice.Offering.Zone] = choice.Offering.Price
 }
 
 func (p *Provider) ensureTemplate(ctx context.Context, b blueprint, choice model.Choice, variant build) (string, error) {
@@ -131,14 +148,6 @@ func (p *Provider) ensureTemplate(ctx context.Context, b blueprint, choice model
 		return "", err
 	}
 	return p.templates.ensure(ctx, data, p.tagsFor(b))
-}
-
-// efasFor is how many EFA interfaces an instance gets.
-func efasFor(b blueprint, t *model.InstanceType) int64 {
-	if _, requested := b.claim.Spec.Resources.Requests[awsv1.ResourceEFA]; requested || len(b.class.Spec.NetworkInterfaces) > 0 {
-		return t.Capacity[awsv1.ResourceEFA]
-	}
-	return 0
 }
 
 func (a *attempt) templateNames() (names []string) {

@@ -9,11 +9,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	corev1 "k8s.io/api/core/v1"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
+	"tenon.sh/tenon/internal/cloud/aws/resolve"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/model"
 )
@@ -33,6 +35,20 @@ type blueprint struct {
 type build struct {
 	image         string
 	maxPods, efas int64
+}
+
+func (b blueprint) buildFor(t *model.InstanceType) build {
+	variant := build{image: resolve.ImageFor(b.class.Status.AMIs, t.Labels), maxPods: t.Capacity[corev1.ResourcePods]}
+	if getsEFAs(b.claim, b.class) {
+		variant.efas = t.Capacity[awsv1.ResourceEFA]
+	}
+	return variant
+}
+
+// getsEFAs reports whether a claim's instance is launched with its type's EFA interfaces. The class may be nil.
+func getsEFAs(claim *karpv1.NodeClaim, class *awsv1.EC2NodeClass) bool {
+	_, requested := claim.Spec.Resources.Requests[awsv1.ResourceEFA]
+	return requested || class != nil && len(class.Spec.NetworkInterfaces) > 0
 }
 
 func (p *Provider) tagsFor(b blueprint) map[string]string {

@@ -29,10 +29,17 @@ type catalogs struct {
 }
 
 type builtCatalog struct {
-	of    string
-	stock *inventory.Stock
-	facts facts
-	types []*model.InstanceType
+	// digest is digestOf the class.
+	digest string
+	stock  *inventory.Stock
+	facts  facts
+	types  []*model.InstanceType
+}
+
+func (c *catalogs) forget(class *awsv1.EC2NodeClass) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.byClass, class.Name)
 }
 
 // Catalog implements cloud.Provider.
@@ -61,11 +68,11 @@ func (p *Provider) typesOf(ctx context.Context, class *awsv1.EC2NodeClass) ([]*m
 	if err != nil {
 		return nil, err
 	}
-	of, stock := digestOf(class), p.inventory.Stock()
+	digest, stock := digestOf(class), p.inventory.Stock()
 
 	p.catalogs.mu.Lock()
 	defer p.catalogs.mu.Unlock()
-	if built := p.catalogs.byClass[class.Name]; built.of == of && built.stock == stock && built.facts.equal(known) {
+	if built := p.catalogs.byClass[class.Name]; built.digest == digest && built.stock == stock && built.facts.equal(known) {
 		return built.types, nil
 	}
 	types, err := p.buildTypes(class, stock, known)
@@ -75,7 +82,7 @@ func (p *Provider) typesOf(ctx context.Context, class *awsv1.EC2NodeClass) ([]*m
 	if p.catalogs.byClass == nil {
 		p.catalogs.byClass = map[string]builtCatalog{}
 	}
-	p.catalogs.byClass[class.Name] = builtCatalog{of, stock, known, types}
+	p.catalogs.byClass[class.Name] = builtCatalog{digest, stock, known, types}
 	return types, nil
 }
 
@@ -84,7 +91,7 @@ func digestOf(class *awsv1.EC2NodeClass) string {
 	status := class.Status
 	status.Conditions = nil
 	status.Subnets = slices.SortedFunc(slices.Values(status.Subnets), func(a, b awsv1.Subnet) int { return strings.Compare(a.ID, b.ID) })
-	text, _ := json.Marshal([]any{class.UID, class.Spec, status, class.Annotations[bootstrap.AnnotationUserDataLabels]}) //nolint:errchkjson // API objects always encode.
+	text, _ := json.Marshal([]any{class.UID, class.Spec, status, class.Annotations[bootstrap.AnnotationUserDataLabels]}) // API objects always encode.
 	return decimalHash(text)
 }
 
@@ -103,11 +110,12 @@ func (p *Provider) buildTypes(class *awsv1.EC2NodeClass, stock *inventory.Stock,
 		return nil, err
 	}
 	sold := newMarket(class, stock, known, p.AWS.Region)
-	return slices.DeleteFunc(types, func(t *model.InstanceType) bool {
+	for _, t := range types {
 		stocked, _ := stock.Type(t.Name)
-		t.Offerings = sold.offerings(stocked, suits(class, known.group, stocked) && resolve.ImageFor(class.Status.AMIs, t.Labels) != "")
-		return len(t.Offerings) == 0
-	}), nil
+		usable := suits(class, known.group, stocked) && resolve.ImageFor(class.Status.AMIs, t.Labels) != ""
+		t.Offerings = sold.offerings(stocked, usable)
+	}
+	return slices.DeleteFunc(types, func(t *model.InstanceType) bool { return len(t.Offerings) == 0 }), nil
 }
 
 // suits reports whether EC2 could launch a type with the class's options.

@@ -23,15 +23,16 @@ const classRefresh = time.Minute
 // ReconcileClass keeps an EC2NodeClass's status true, and cleans up after it.
 func (p *Provider) ReconcileClass(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	class := &awsv1.EC2NodeClass{}
-	// What a step leaves as it is must be what was last stored.
+	// The cache is bypassed: a lookup that is not due keeps its part of the status, which must be the stored one.
 	if err := p.Reader.Get(ctx, request.NamespacedName, class); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	step := p.refreshClass
-	if class.DeletionTimestamp != nil {
-		step = p.finalizeClass
+	var err error
+	if class.DeletionTimestamp == nil {
+		err = p.refreshClass(ctx, class)
+	} else {
+		err = p.finalizeClass(ctx, class)
 	}
-	err := step(ctx, class)
 	switch {
 	case apierrors.IsConflict(err):
 		return reconcile.Result{RequeueAfter: time.Second}, nil
@@ -50,13 +51,15 @@ func (p *Provider) refreshClass(ctx context.Context, class *awsv1.EC2NodeClass) 
 		return err
 	}
 	stored := class.DeepCopy()
-	r := resolution{Provider: p, class: class, conditions: lifecycle.ConditionsOf(class, &class.Status.Conditions, lifecycle.ClassInputs(p.options.ReservedCapacity)...)}
+	conditions := lifecycle.ConditionsOf(class, &class.Status.Conditions, lifecycle.ClassInputs(p.options.ReservedCapacity)...)
+	r := resolution{Provider: p, class: class, conditions: conditions}
 	r.run(ctx)
 	if !equality.Semantic.DeepEqual(stored.Status, class.Status) {
 		if err := p.Client.Status().Patch(ctx, class, optimistic.Patch(stored)); err != nil {
 			return err
 		}
 	}
+	// Only what has been stored may be skipped next time.
 	for step, lasts := range r.done {
 		p.fresh.Set(step, nil, lasts)
 	}
@@ -67,20 +70,23 @@ func (p *Provider) finalizeClass(ctx context.Context, class *awsv1.EC2NodeClass)
 	if !controllerutil.ContainsFinalizer(class, awsv1.TerminationFinalizer) {
 		return nil
 	}
+	// The cache is enough to hold a class back, but only the API server can say that no claim is left.
 	for _, reader := range []client.Reader{p.Client, p.Reader} {
-		if users, err := p.claims(ctx, reader, ofClass(class)); err != nil {
+		users, err := p.claims(ctx, reader, ofClass(class))
+		if err != nil {
 			return err
-		} else if len(users) > 0 {
+		}
+		if len(users) > 0 {
 			p.Recorder.Publish(class, event.Event{Reason: "WaitingOnNodeClaimTermination", Message: fmt.Sprintf("Waiting for %d NodeClaims to go, such as %s", len(users), users[0].Name)})
 			return nil
 		}
 	}
 	if !p.options.Inventory.Isolated {
 		inUse, err := p.profilesInUse(ctx, class)
-		if err == nil {
-			err = p.profiles.Release(ctx, class, inUse.Has)
-		}
 		if err != nil {
+			return err
+		}
+		if err := p.profiles.Release(ctx, class, inUse.Has); err != nil {
 			return err
 		}
 	}
@@ -88,16 +94,15 @@ func (p *Provider) finalizeClass(ctx context.Context, class *awsv1.EC2NodeClass)
 		return err
 	}
 	p.facts.forget(class)
-	p.catalogs.mu.Lock()
-	delete(p.catalogs.byClass, class.Name)
-	p.catalogs.mu.Unlock()
+	p.catalogs.forget(class)
 	return p.edit(ctx, class, func() { controllerutil.RemoveFinalizer(class, awsv1.TerminationFinalizer) })
 }
 
 // edit stores what change does to an object, if anything. It fails with a conflict if another writer came between.
 func (p *Provider) edit(ctx context.Context, object client.Object, change func()) error {
 	stored := object.DeepCopyObject().(client.Object)
-	if change(); equality.Semantic.DeepEqual(stored, object) {
+	change()
+	if equality.Semantic.DeepEqual(stored, object) {
 		return nil
 	}
 	return p.Client.Patch(ctx, object, optimistic.Patch(stored))

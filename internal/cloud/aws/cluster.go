@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -27,10 +26,6 @@ type clusterDetails struct {
 	unanswered error
 }
 
-type clusterInfo struct {
-	atomic.Pointer[clusterDetails]
-}
-
 func (c *clusterDetails) isIPv6() bool {
 	if dns, err := netip.ParseAddr(c.DNS); err == nil {
 		return dns.Is6()
@@ -45,22 +40,20 @@ func (p *Provider) RefreshCluster(ctx context.Context) error {
 	if old := p.cluster.Load(); old != nil {
 		details = *old
 	}
-	// A cluster outside EKS can do without.
-	if err := p.askEKS(ctx, &details); err != nil && (details.Endpoint == "" || details.CABundle == "" || p.options.VersionFromEKS || p.options.ZonalShift) {
+	err := p.askEKS(ctx, &details)
+	// A cluster outside EKS can do without the answer, if the flags say all that is needed.
+	needsEKS := details.Endpoint == "" || details.CABundle == "" || p.options.VersionFromEKS || p.options.ZonalShift
+	if err != nil && needsEKS {
 		return fmt.Errorf("describing the EKS cluster %q; check --cluster-name and the region, or outside EKS pass --cluster-endpoint: %w", details.Name, err)
-	} else if details.unanswered = err; awsapi.IsRefusal(err) {
-		details.unanswered = nil
+	}
+	details.unanswered = nil
+	if !awsapi.IsRefusal(err) {
+		details.unanswered = err
 	}
 	if !p.options.VersionFromEKS {
-		text, err := p.KubernetesVersion()
-		if err != nil {
+		if details.version, err = p.serverVersion(); err != nil {
 			return fmt.Errorf("reading the cluster's version: %w", err)
 		}
-		parsed, err := version.ParseGeneric(text)
-		if err != nil {
-			return fmt.Errorf("reading the cluster's version: %w", err)
-		}
-		details.version = fmt.Sprint(parsed.Major(), ".", parsed.Minor())
 	}
 	var dns corev1.Service
 	if err := p.Reader.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "kube-dns"}, &dns); client.IgnoreNotFound(err) != nil {
@@ -71,6 +64,19 @@ func (p *Provider) RefreshCluster(ctx context.Context) error {
 	}
 	p.cluster.Store(&details)
 	return nil
+}
+
+// serverVersion returns the API server's, as major.minor.
+func (p *Provider) serverVersion() (string, error) {
+	text, err := p.KubernetesVersion()
+	if err != nil {
+		return "", err
+	}
+	parsed, err := version.ParseGeneric(text)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(parsed.Major(), ".", parsed.Minor()), nil
 }
 
 func (p *Provider) askEKS(ctx context.Context, details *clusterDetails) error {

@@ -67,9 +67,8 @@ func (p *Provider) describeLaunch(ctx context.Context, claim *karpv1.NodeClaim, 
 	instance := &cloud.Instance{ProviderID: providerID(zone, launched.InstanceIds[0]), ClaimUID: claim.UID, LaunchedAt: a.At, ImageID: a.Templates[i].Image}
 	labels := maps.Clone(a.Labels)
 	labels[corev1.LabelTopologyZone] = zone
-	_, requested := claim.Spec.Resources.Requests[awsv1.ResourceEFA]
-	class, err := readClass(ctx, p.Client, claim.Spec.NodeClassRef.Name)
-	fillIn(instance, t, labels, requested || err == nil && len(class.Spec.NetworkInterfaces) > 0)
+	class, _ := readClass(ctx, p.Client, claim.Spec.NodeClassRef.Name) // An instance outlives its class.
+	fillIn(instance, t, labels, getsEFAs(claim, class))
 	instance.Price = a.Templates[i].Prices[name][zone]
 	return instance, nil
 }
@@ -110,7 +109,7 @@ func partitionOf(instance *ec2types.Instance) string {
 func fillIn(instance *cloud.Instance, t *model.InstanceType, known map[string]string, hasEFA bool) {
 	instance.Labels = maps.Clone(t.Labels)
 	for _, o := range t.Offerings {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(known)), func(key string) bool { return o.Labels[key] != "" && o.Labels[key] != known[key] }) {
+		if agrees(o, known) {
 			maps.Copy(instance.Labels, o.Labels)
 			instance.Price = o.Price
 			break
@@ -122,4 +121,14 @@ func fillIn(instance *cloud.Instance, t *model.InstanceType, known map[string]st
 		delete(instance.Capacity, awsv1.ResourceEFA)
 		delete(instance.Allocatable, awsv1.ResourceEFA)
 	}
+}
+
+// agrees reports whether none of an offering's labels contradicts a known one.
+func agrees(o model.Offering, known map[string]string) bool {
+	for key, value := range known {
+		if own := o.Labels[key]; own != "" && own != value {
+			return false
+		}
+	}
+	return true
 }

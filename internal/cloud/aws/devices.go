@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"math"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -68,7 +69,7 @@ func interfacesOf(class *awsv1.EC2NodeClass, efas int64, ipv6 bool) (interfaces 
 			NetworkCardIndex: &nic.NetworkCardIndex, DeviceIndex: &nic.DeviceIndex, InterfaceType: unlessEmpty(string(nic.InterfaceType)), Groups: groupIDs(class),
 		}
 		if nic.InterfaceType != awsv1.InterfaceTypeEFAOnly { // That kind has no addresses.
-			address(&request, spec, ipv6)
+			setAddresses(&request, spec, ipv6)
 		}
 		interfaces = append(interfaces, request)
 	}
@@ -82,13 +83,15 @@ func groupIDs(class *awsv1.EC2NodeClass) (ids []string) {
 	return ids
 }
 
-func address(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, spec awsv1.EC2NodeClassSpec, ipv6 bool) {
+func setAddresses(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, spec awsv1.EC2NodeClassSpec, ipv6 bool) {
 	primary := *request.NetworkCardIndex == 0 && *request.DeviceIndex == 0
 	if primary {
 		request.AssociatePublicIpAddress = spec.AssociatePublicIPAddress
 	}
-	if request.Ipv4PrefixCount = spec.IPPrefixCount; ipv6 {
-		request.Ipv4PrefixCount, request.Ipv6PrefixCount, request.Ipv6AddressCount = nil, spec.IPPrefixCount, aws.Int32(1)
+	if ipv6 {
+		request.Ipv6PrefixCount, request.Ipv6AddressCount = spec.IPPrefixCount, aws.Int32(1)
+	} else {
+		request.Ipv4PrefixCount = spec.IPPrefixCount
 	}
 	if ipv6 && primary {
 		request.PrimaryIpv6 = new(true)
@@ -120,7 +123,7 @@ func narrow(n *int64) *int32 {
 	if n == nil {
 		return nil
 	}
-	return new(int32(min(*n, 1<<31-1)))
+	return new(int32(min(*n, math.MaxInt32)))
 }
 
 func unlessEmpty(text string) *string {

@@ -42,14 +42,17 @@ func (p *Provider) driftBy(ctx context.Context, claim *karpv1.NodeClaim, reader 
 		return "", err
 	}
 	// Another version's hash cannot be compared, so what its writer found stands.
-	own := claim.Annotations[awsv1.AnnotationClassHashVersion] == hashVersion
-	if own && claim.Annotations[awsv1.AnnotationClassHash] != p.hashOf(class) || !own && driftedFor(claim, reasonClassDrift) {
+	edited := driftedFor(claim, reasonClassDrift)
+	if claim.Annotations[awsv1.AnnotationClassHashVersion] == hashVersion {
+		edited = claim.Annotations[awsv1.AnnotationClassHash] != p.hashOf(class)
+	}
+	if edited {
 		return reasonClassDrift, nil
 	}
 	// A selector that finds nothing is a mistake to mend, and no replacement could be launched.
-	for _, input := range lifecycle.ClassInputs(p.options.ReservedCapacity) {
+	for _, input := range p.selectorConditions() {
 		c := meta.FindStatusCondition(class.Status.Conditions, input)
-		if input != awsv1.ConditionValidationSucceeded && (c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != class.Generation) {
+		if c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != class.Generation {
 			return "", fmt.Errorf("%w: EC2NodeClass %s does not have %s", cloud.ErrClassNotReady, class.Name, input)
 		}
 	}

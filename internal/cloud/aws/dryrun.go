@@ -29,7 +29,8 @@ func (r *resolution) dryRun(ctx context.Context) (verdict, error) {
 	}
 	found := verdict{"NoInstanceTypes", "no instance type in the subnets' zones suits the class's images and options"}
 	for _, s := range samples[:min(len(samples), dryRunTypes)] {
-		if found, err = r.dryRunOf(ctx, s); found.reason == "" && !awsapi.IsRefusal(err) {
+		found, err = r.dryRunOf(ctx, s)
+		if refused := found.reason != "" || awsapi.IsRefusal(err); !refused {
 			break
 		}
 	}
@@ -54,22 +55,27 @@ func (r *resolution) samples(ctx context.Context) (samples []sample, err error) 
 	}
 	var names []string
 	add := func(pool string, requirements model.Requirements) {
-		choices, _ := shortlist(model.Order{Requirements: requirements}, types) // None is no sample.
-		// The smallest types are the likeliest to be unfit.
-		for _, i := range []int{len(choices) / 2, 0} {
-			if len(choices) > 0 && !slices.Contains(names, choices[i].Type.Name) {
-				names = append(names, choices[i].Type.Name)
-				samples = append(samples, sample{pool, slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return c.Type != choices[i].Type })})
+		choices, _ := shortlist(model.Order{Requirements: requirements}, types) // A pool that can buy nothing gives no sample.
+		if len(choices) == 0 {
+			return
+		}
+		// One of middling price goes first, since the smallest types are the likeliest to be unfit.
+		for _, t := range []*model.InstanceType{choices[len(choices)/2].Type, choices[0].Type} {
+			if !slices.Contains(names, t.Name) {
+				names = append(names, t.Name)
+				ofType := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return c.Type != t })
+				samples = append(samples, sample{pool, ofType})
 			}
 		}
 	}
 	onDemand := model.In(karpv1.LabelCapacityType, karpv1.CapacityTypeOnDemand)
 	for _, pool := range pools.Items {
 		if spec := pool.Spec.Template.Spec; spec.NodeClassRef.Kind == awsv1.KindEC2NodeClass && spec.NodeClassRef.Name == r.class.Name {
-			add(pool.Name, append(slices.DeleteFunc(model.RequirementsOf(spec.Requirements), func(requirement model.Requirement) bool {
+			onTypes := slices.DeleteFunc(model.RequirementsOf(spec.Requirements), func(requirement model.Requirement) bool {
 				_, ofType := types[0].Labels[requirement.Key]
 				return !ofType
-			}), onDemand))
+			})
+			add(pool.Name, append(onTypes, onDemand))
 		}
 	}
 	add("dry-run", model.Requirements{onDemand, model.In(awsv1.LabelCategory, "c", "m", "r"), model.In(awsv1.LabelHypervisor, "nitro")})
@@ -86,7 +92,7 @@ func (r *resolution) dryRunOf(ctx context.Context, s sample) (verdict, error) {
 	}
 	fleet := a.request(claim)
 	fleet.DryRun, fleet.ClientToken = new(true), nil
-	if _, err = r.AWS.EC2.CreateFleet(ctx, fleet); awsapi.DryRunError(err) != nil {
+	if _, err := r.AWS.EC2.CreateFleet(ctx, fleet); awsapi.DryRunError(err) != nil {
 		r.templates.forget(a.templateNames())
 		return judge("CreateFleet", err)
 	}

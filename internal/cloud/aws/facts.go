@@ -44,9 +44,10 @@ func (c *classFacts) get(class *awsv1.EC2NodeClass) (facts, bool) {
 func (c *classFacts) set(class *awsv1.EC2NodeClass, f facts) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if f.generation = class.Generation; c.known == nil {
+	if c.known == nil {
 		c.known = map[types.UID]facts{}
 	}
+	f.generation = class.Generation
 	c.known[class.UID] = f
 }
 

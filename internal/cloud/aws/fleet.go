@@ -19,9 +19,25 @@ import (
 func (a *attempt) request(claim *karpv1.NodeClaim) *ec2.CreateFleetInput {
 	market := fleetMarket(a.Labels)
 	input := &ec2.CreateFleetInput{
-		Type: ec2types.FleetTypeInstant, ClientToken: new(fmt.Sprint(claim.UID, "-", a.Number)), Context: a.Context,
+		Type:                        ec2types.FleetTypeInstant,
+		ClientToken:                 new(fmt.Sprint(claim.UID, "-", a.Number)),
+		Context:                     a.Context,
 		TargetCapacitySpecification: &ec2types.TargetCapacitySpecificationRequest{TotalTargetCapacity: aws.Int32(1), DefaultTargetCapacityType: market},
+		LaunchTemplateConfigs:       a.templateConfigs(),
 	}
+	a.setStrategy(input, market)
+	ofInstance := map[string]string{tagClaimUID: string(claim.UID)}
+	maps.Copy(ofInstance, a.Tags)
+	input.TagSpecifications = []ec2types.TagSpecification{
+		{ResourceType: ec2types.ResourceTypeInstance, Tags: awsapi.Tags(ofInstance)},
+		{ResourceType: ec2types.ResourceTypeVolume, Tags: awsapi.Tags(a.Tags)},
+		{ResourceType: ec2types.ResourceTypeFleet, Tags: awsapi.Tags(a.Tags)},
+	}
+	return input
+}
+
+// setStrategy tells EC2 how to choose among the offerings.
+func (a *attempt) setStrategy(input *ec2.CreateFleetInput, market ec2types.DefaultTargetCapacityType) {
 	switch {
 	case market == ec2types.DefaultTargetCapacityTypeSpot && a.Prioritized:
 		input.SpotOptions = &ec2types.SpotOptionsRequest{AllocationStrategy: ec2types.SpotAllocationStrategyCapacityOptimizedPrioritized}
@@ -34,13 +50,10 @@ func (a *attempt) request(claim *karpv1.NodeClaim) *ec2.CreateFleetInput {
 	case market == ec2types.DefaultTargetCapacityTypeOnDemand:
 		input.OnDemandOptions = &ec2types.OnDemandOptionsRequest{AllocationStrategy: ec2types.FleetOnDemandAllocationStrategyLowestPrice}
 	}
-	ofInstance := map[string]string{tagClaimUID: string(claim.UID)}
-	maps.Copy(ofInstance, a.Tags)
-	input.TagSpecifications = []ec2types.TagSpecification{
-		{ResourceType: ec2types.ResourceTypeInstance, Tags: awsapi.Tags(ofInstance)},
-		{ResourceType: ec2types.ResourceTypeVolume, Tags: awsapi.Tags(a.Tags)},
-		{ResourceType: ec2types.ResourceTypeFleet, Tags: awsapi.Tags(a.Tags)},
-	}
+}
+
+// templateConfigs has one override for each type and zone.
+func (a *attempt) templateConfigs() (configs []ec2types.FleetLaunchTemplateConfigRequest) {
 	ranked := a.prices() // EC2 takes whole numbers as priorities.
 	for _, template := range a.Templates {
 		config := ec2types.FleetLaunchTemplateConfigRequest{
@@ -54,9 +67,9 @@ func (a *attempt) request(claim *karpv1.NodeClaim) *ec2.CreateFleetInput {
 				})
 			}
 		}
-		input.LaunchTemplateConfigs = append(input.LaunchTemplateConfigs, config)
+		configs = append(configs, config)
 	}
-	return input
+	return configs
 }
 
 // prices returns each once, lowest first.

@@ -109,7 +109,8 @@ func (s *instances) recent(ctx context.Context, providerID string) (*ec2types.In
 	if s.clock.Since(s.listedAt) > listingAge {
 		listing, err := s.list(ctx)
 		// A failure is not repeated for each of a thousand claims.
-		if s.listing, s.listedAt = listing, s.clock.Now(); err != nil {
+		s.listing, s.listedAt = listing, s.clock.Now()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -31,12 +31,13 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (instanc
 	var shortage error
 	for range launchRounds {
 		instance, err = p.launchOnce(ctx, claim)
-		switch _, soldOut := errors.AsType[*refusedFleet](err); {
+		_, byEC2 := errors.AsType[*refusedFleet](err)
+		switch {
 		case apierrors.IsConflict(err):
 			if err := p.reread(ctx, claim); err != nil {
 				return nil, err
 			}
-		case soldOut && errors.Is(err, cloud.ErrNoCapacity):
+		case byEC2 && errors.Is(err, cloud.ErrNoCapacity):
 			shortage = err
 		case shortage != nil && errors.Is(err, cloud.ErrNoCapacity): // What EC2 said tells more than that nothing is left.
 			return nil, shortage

@@ -55,10 +55,11 @@ func (p *Provider) Terminate(ctx context.Context, providerID string) error {
 	if zone := aws.ToString(instance.Placement.AvailabilityZoneId); p.shortages.isShifted(zone) {
 		return fmt.Errorf("%s stays while traffic is shifted away from its zone", *instance.InstanceId)
 	}
-	if _, err := p.instances.terminating.Do(ctx, aws.ToString(instance.Placement.AvailabilityZone), *instance.InstanceId); err != nil && !awsapi.IsNotFound(err) {
-		return err
+	_, err = p.instances.terminating.Do(ctx, aws.ToString(instance.Placement.AvailabilityZone), *instance.InstanceId)
+	if awsapi.IsNotFound(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // owned returns an instance of this cluster's that has not ended.
@@ -88,7 +89,8 @@ func (p *Provider) absence(ctx context.Context, providerID string) error {
 		return err
 	}
 	for i := range claims.Items {
-		if launched := lifecycle.ClaimConditions(&claims.Items[i]).Get(karpv1.ConditionLaunched); launched != nil && p.Clock.Since(launched.LastTransitionTime.Time) < visibleWithin {
+		launched := lifecycle.ClaimConditions(&claims.Items[i]).Get(karpv1.ConditionLaunched)
+		if launched != nil && p.Clock.Since(launched.LastTransitionTime.Time) < visibleWithin {
 			return fmt.Errorf("EC2 does not show the new instance %s yet", InstanceID(providerID))
 		}
 	}
@@ -97,8 +99,8 @@ func (p *Provider) absence(ctx context.Context, providerID string) error {
 
 // Find implements cloud.Finder.
 func (p *Provider) Find(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.Instance, error) {
-	a, unreadable := attemptOf(claim)
-	if unreadable != nil {
+	a, err := attemptOf(claim)
+	if err != nil { // An attempt that cannot be read may have launched something.
 		a = &attempt{}
 	}
 	if a.Spent {

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,8 +40,10 @@ func newMarket(class *awsv1.EC2NodeClass, stock *inventory.Stock, known facts, r
 					corev1.LabelTopologyRegion: region, corev1.LabelTopologyZone: zone, awsv1.LabelZoneID: zoneIDs[zone],
 					karpv1.LabelCapacityType: capacityType, awsv1.LabelTenancy: string(ec2types.TenancyDefault), awsv1.LabelPlacementGroupID: known.group.ID,
 				}
-				for i := 0; special != nil && i < len(*special); i++ {
-					labels[(*special)[i].Key] = (*special)[i].Values[0]
+				if special != nil {
+					for _, r := range *special {
+						labels[r.Key] = r.Values[0]
+					}
 				}
 				maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
 				m.shelves = append(m.shelves, model.Offering{Zone: zone, CapacityType: capacityType, Labels: labels, Special: special})
@@ -50,7 +53,8 @@ func newMarket(class *awsv1.EC2NodeClass, stock *inventory.Stock, known facts, r
 	return m
 }
 
-// specials begins with nil: default tenancy, in whichever partition EC2 picks.
+// specials lists the terms that are bought only on request: dedicated tenancy, a particular partition, or both.
+// It begins with nil, for default tenancy in whichever partition EC2 picks.
 func specials(partitions int32) []*model.Requirements {
 	dedicated := model.In(awsv1.LabelTenancy, string(ec2types.TenancyDedicated))
 	all := []*model.Requirements{nil, {dedicated}}
@@ -69,10 +73,13 @@ func (m *market) offerings(t inventory.Type, usable bool) []model.Offering {
 			continue
 		}
 		terms := inventory.Terms{Windows: m.class.Family().IsWindows(), Dedicated: o.Labels[awsv1.LabelTenancy] == string(ec2types.TenancyDedicated)}
-		if o.Price = m.stock.OnDemand(t, terms); o.CapacityType == karpv1.CapacityTypeSpot {
+		if o.CapacityType == karpv1.CapacityTypeSpot {
 			o.Price = m.stock.Spot(t, o.Zone, terms)
+		} else {
+			o.Price = m.stock.OnDemand(t, terms)
 		}
-		if o.Unavailable = !usable || o.Price == 0; slices.Contains(t.Info.SupportedUsageClasses, ec2types.UsageClassType(o.CapacityType)) {
+		o.Unavailable = !usable || o.Price == 0
+		if slices.Contains(t.Info.SupportedUsageClasses, ec2types.UsageClassType(o.CapacityType)) {
 			offerings = append(offerings, o)
 		}
 		if o.CapacityType == karpv1.CapacityTypeOnDemand && !terms.Dedicated {
@@ -107,8 +114,8 @@ func compareReservations(a, b *model.Offering) int {
 	kinds := []ec2types.DefaultTargetCapacityType{
 		ec2types.DefaultTargetCapacityTypeOnDemand, ec2types.DefaultTargetCapacityTypeCapacityBlock, ec2types.DefaultTargetCapacityTypeReservedCapacity,
 	}
-	if order := slices.Index(kinds, fleetMarket(a.Labels)) - slices.Index(kinds, fleetMarket(b.Labels)); order != 0 {
-		return order
-	}
-	return int(b.Reservation.Capacity - a.Reservation.Capacity)
+	return cmp.Or(
+		cmp.Compare(slices.Index(kinds, fleetMarket(a.Labels)), slices.Index(kinds, fleetMarket(b.Labels))),
+		cmp.Compare(b.Reservation.Capacity, a.Reservation.Capacity),
+	)
 }

@@ -1,11 +1,16 @@
 // Package aws is the cloud of EC2. It keeps within Karpenter's stock IAM policy, tags and names, so that either can
 // take over from the other. All that it must not forget is on NodeClaims, EC2NodeClasses and instances' tags.
+//
+// A class is resolved into its status (class.go, resolution.go) and its catalog (catalog.go, market.go). A launch
+// (launch.go) picks offerings (shortlist.go), makes their templates (blueprint.go), stores the request on the claim
+// (attempt.go), sends it (fleet.go), and learns from what EC2 refuses (refusals.go, shortages.go).
 package aws
 
 import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,12 +68,13 @@ type Provider struct {
 	instances *instances
 	templates *templates
 	turns     *turns
-	cluster   clusterInfo
+	cluster   atomic.Pointer[clusterDetails]
 	facts     classFacts
 	catalogs  catalogs
 	shortages shortages
 	subnets   subnetLedger
-	// fresh holds the steps of resolving a class that need not be repeated yet.
+	// fresh holds the lookups for a class that need not be repeated yet: those that succeeded, with no value,
+	// and those of factsOf that failed, with their error.
 	fresh *cache.Expiring
 	// unanswered holds the claims whose request lately got no answer.
 	unanswered *cache.Expiring

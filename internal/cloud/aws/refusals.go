@@ -47,7 +47,8 @@ func (p *Provider) learnFrom(claim *karpv1.NodeClaim, a *attempt, failures []ec2
 	for _, failure := range failures {
 		code, message := aws.ToString(failure.ErrorCode), aws.ToString(failure.ErrorMessage)
 		if !codes[code] {
-			refused.causes, codes[code] = append(refused.causes, code+": "+message), true
+			codes[code] = true
+			refused.causes = append(refused.causes, code+": "+message)
 		}
 		ids := a.offeringsBehind(failure)
 		refused.short = refused.short && len(ids) > 0
@@ -119,6 +120,7 @@ func withReason(err error) error {
 	return &cloud.LaunchError{Reason: reasonOf(err.Error()), Err: err}
 }
 
+// reasonOf names an error by its text. Each row has a reason and then the signs of it, and the first match wins.
 func reasonOf(text string) string {
 	for _, r := range [][]string{
 		{"SpotSLRCreationFailed", codeNoSpotRole},

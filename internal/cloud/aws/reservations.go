@@ -39,7 +39,8 @@ func (p *Provider) vacateIfExpiring(ctx context.Context, claim *karpv1.NodeClaim
 	if err := p.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, class); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(class.Status.CapacityReservations, func(r awsv1.CapacityReservation) bool { return r.ID == id && r.State == awsv1.ReservationStateExpiring }) {
+	expiring := func(r awsv1.CapacityReservation) bool { return r.ID == id && r.State == awsv1.ReservationStateExpiring }
+	if !slices.ContainsFunc(class.Status.CapacityReservations, expiring) {
 		return nil
 	}
 	p.Recorder.Publish(claim, event.Event{Reason: "CapacityBlockExpiring", Message: "The node leaves, because the capacity block " + id + " is about to end"})
@@ -62,6 +63,7 @@ func (p *Provider) demoteIfOutside(ctx context.Context, claim *karpv1.NodeClaim)
 	})
 }
 
+// findReservations returns those that a class selects, and by ID how many of this cluster's nodes each can hold.
 func (p *Provider) findReservations(ctx context.Context, class *awsv1.EC2NodeClass) ([]awsv1.CapacityReservation, map[string]int64, error) {
 	if !p.options.ReservedCapacity || len(class.Spec.CapacityReservationSelectorTerms) == 0 {
 		return nil, nil, nil
@@ -80,7 +82,8 @@ func (p *Provider) findReservations(ctx context.Context, class *awsv1.EC2NodeCla
 	var status []awsv1.CapacityReservation
 	places := map[string]int64{}
 	for _, r := range found {
-		status, places[r.ID] = append(status, r.CapacityReservation), r.Free
+		status = append(status, r.CapacityReservation)
+		places[r.ID] = r.Free
 	}
 	for _, claim := range inside {
 		if _, ok := places[claim.Labels[awsv1.LabelReservationID]]; ok {

@@ -37,6 +37,7 @@ type resolution struct {
 	*Provider
 	class      *awsv1.EC2NodeClass
 	conditions lifecycle.Conditions
+	known      facts
 	// done has the steps that succeeded, and how long each holds once its result is stored.
 	done map[step]time.Duration
 	errs []error
@@ -52,23 +53,18 @@ func (r *resolution) run(ctx context.Context) {
 	r.do(ctx, awsv1.ConditionSecurityGroupsReady, "", 0, r.securityGroups)
 	r.do(ctx, awsv1.ConditionInstanceProfileReady, "", profileRefresh, r.instanceProfile)
 
-	known, _ := r.facts.get(r.class)
+	// These two steps find the facts, which are kept only if neither fails.
+	r.known, _ = r.facts.get(r.class)
 	failures := len(r.errs)
-	r.do(ctx, awsv1.ConditionPlacementGroupReady, "", 0, func(ctx context.Context) (verdict, error) { return r.placementGroup(ctx, &known) })
+	r.do(ctx, awsv1.ConditionPlacementGroupReady, "", 0, r.placementGroup)
 	if r.options.ReservedCapacity {
-		r.do(ctx, awsv1.ConditionCapacityReservationsReady, "", 0, func(ctx context.Context) (verdict, error) {
-			found, places, err := r.findReservations(ctx, r.class)
-			if err == nil {
-				r.class.Status.CapacityReservations, known.places = found, places
-			}
-			return verdict{}, err
-		})
+		r.do(ctx, awsv1.ConditionCapacityReservationsReady, "", 0, r.reservations)
 	} else {
 		r.class.Status.CapacityReservations = nil
 		r.conditions.Clear(awsv1.ConditionCapacityReservationsReady)
 	}
 	if len(r.errs) == failures {
-		r.facts.set(r.class, known)
+		r.facts.set(r.class, r.known)
 	}
 	r.do(ctx, awsv1.ConditionValidationSucceeded, digestOf(r.class), validationRefresh, r.validate)
 }
@@ -78,7 +74,8 @@ func (r *resolution) run(ctx context.Context) {
 func (r *resolution) do(ctx context.Context, condition, input string, lasts time.Duration, find func(context.Context) (verdict, error)) {
 	annotations := maps.Clone(r.class.Annotations)
 	delete(annotations, supply.AnnotationLearned)
-	key, now := step{condition, r.class.UID, r.class.Generation, input + decimalHash(fmt.Append(nil, annotations))}, r.Clock.Now()
+	key := step{condition, r.class.UID, r.class.Generation, input + decimalHash(fmt.Append(nil, annotations))}
+	now := r.Clock.Now()
 	last := r.conditions.Get(condition)
 	current := last != nil && last.ObservedGeneration == r.class.Generation && last.Status != metav1.ConditionUnknown
 	if _, fresh := r.fresh.Get(key); fresh && current && last.Status == metav1.ConditionTrue {
@@ -102,8 +99,10 @@ func (r *resolution) do(ctx context.Context, condition, input string, lasts time
 }
 
 func (r *resolution) images(ctx context.Context) (verdict, error) {
+	// The images in the status may stand in for missing ones only if this very spec selected them.
 	class := *r.class
-	if last := r.conditions.Get(awsv1.ConditionAMIsReady); last == nil || last.ObservedGeneration != class.Generation || last.Status != metav1.ConditionTrue {
+	last := r.conditions.Get(awsv1.ConditionAMIsReady)
+	if last == nil || last.ObservedGeneration != class.Generation || last.Status != metav1.ConditionTrue {
 		class.Status.AMIs = nil
 	}
 	images, err := resolve.Images(ctx, r.AWS, &class, r.cluster.Load().version, r.Clock.Now())
@@ -113,7 +112,8 @@ func (r *resolution) images(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	if r.class.Status.AMIs = images; len(images) == 0 {
+	r.class.Status.AMIs = images
+	if len(images) == 0 {
 		return verdict{"AMINotFound", "spec.amiSelectorTerms match no available image in " + r.AWS.Region}, nil
 	}
 	return verdict{}, nil
@@ -140,7 +140,8 @@ func (r *resolution) securityGroups(ctx context.Context) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	if r.class.Status.SecurityGroups = groups; len(groups) == 0 {
+	r.class.Status.SecurityGroups = groups
+	if len(groups) == 0 {
 		return verdict{"SecurityGroupsNotFound", "spec.securityGroupSelectorTerms match no security group in " + r.AWS.Region}, nil
 	}
 	return verdict{}, nil
@@ -158,14 +159,24 @@ func (r *resolution) instanceProfile(ctx context.Context) (verdict, error) {
 	return verdict{}, nil
 }
 
-func (r *resolution) placementGroup(ctx context.Context, known *facts) (verdict, error) {
+func (r *resolution) placementGroup(ctx context.Context) (verdict, error) {
 	group, err := resolve.PlacementGroup(ctx, r.AWS.EC2, r.class.Spec.PlacementGroupSelector)
 	if err != nil {
 		return verdict{}, err
 	}
-	if known.group = group; group.ID == "" && r.class.Spec.PlacementGroupSelector != nil {
+	r.known.group = group
+	if group.ID == "" && r.class.Spec.PlacementGroupSelector != nil {
 		return verdict{"PlacementGroupNotFound", "spec.placementGroupSelector matches no available placement group in " + r.AWS.Region}, nil
 	}
+	return verdict{}, nil
+}
+
+func (r *resolution) reservations(ctx context.Context) (verdict, error) {
+	found, places, err := r.findReservations(ctx, r.class)
+	if err != nil {
+		return verdict{}, err
+	}
+	r.class.Status.CapacityReservations, r.known.places = found, places
 	return verdict{}, nil
 }
 
@@ -173,6 +184,5 @@ var requestID = regexp.MustCompile(`RequestID: [^,]*, |Encoded authorization fai
 
 // brief leaves out the request ID, which would make each failure a new status.
 func brief(err error) string {
-	text := requestID.ReplaceAllString(err.Error(), "")
-	return string([]rune(text)[:min(len([]rune(text)), longestMessage)])
+	return fmt.Sprintf("%.*s", longestMessage, requestID.ReplaceAllString(err.Error(), ""))
 }

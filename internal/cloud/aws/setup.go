@@ -37,23 +37,34 @@ func (p *Provider) FollowPrices(ctx context.Context) {
 // SetupWithManager runs the provider's controllers and chores, and follows prices.
 func (p *Provider) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
 	p.FollowPrices(ctx)
+	return errors.Join(p.addControllers(mgr), p.addChores(mgr))
+}
+
+func (p *Provider) addControllers(mgr manager.Manager) error {
 	options := func(workers int) controller.Options {
-		return controller.Options{MaxConcurrentReconciles: workers, RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, classRefresh)}
+		retries := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, classRefresh)
+		return controller.Options{MaxConcurrentReconciles: workers, RateLimiter: retries}
 	}
 	// The last claim to go lets a deleted class follow.
 	onRemoval := handler.Funcs{DeleteFunc: func(ctx context.Context, e watchevent.DeleteEvent, q workqueue.TypedRateLimitingInterface[reconcile.Request]) {
-		if class, err := readClass(ctx, p.Client, e.Object.(*karpv1.NodeClaim).Spec.NodeClassRef.Name); err == nil && class.DeletionTimestamp != nil {
+		class, err := readClass(ctx, p.Client, e.Object.(*karpv1.NodeClaim).Spec.NodeClassRef.Name)
+		if err == nil && class.DeletionTimestamp != nil {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(class)})
 		}
 	}}
 	untagged := predicate.NewPredicateFuncs(func(claim client.Object) bool { return p.needsTags(claim.(*karpv1.NodeClaim)) })
-	errs := []error{
+	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("nodeclass").WithOptions(options(4)).
-			For(&awsv1.EC2NodeClass{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
+			For(&awsv1.EC2NodeClass{}, builder.WithPredicates(edited)).
 			Watches(&karpv1.NodeClaim{}, onRemoval).Complete(reconcile.Func(p.ReconcileClass)),
 		builder.ControllerManagedBy(mgr).Named("nodeclaim.tagging").WithOptions(options(8)).
 			For(&karpv1.NodeClaim{}, builder.WithPredicates(untagged)).Complete(reconcile.Func(p.ReconcileTags)),
-	}
+	)
+}
+
+func (p *Provider) addChores(mgr manager.Manager) error {
+	var errs []error
 	for _, chore := range []struct {
 		on       bool
 		interval time.Duration

@@ -46,7 +46,8 @@ type (
 
 // shortages are what launches should keep away from for now. A restart forgets them, which costs one more refusal.
 type shortages struct {
-	mu    sync.Mutex
+	mu sync.Mutex
+	// until is keyed by a soldOut, fullSubnet, fullGroup, noSpot or spentQuota.
 	until map[any]time.Time
 	// shifted has the IDs of the zones that traffic is shifted away from.
 	shifted []string
@@ -103,21 +104,27 @@ func (s *shortages) mark(types []*model.InstanceType, class *awsv1.EC2NodeClass,
 	}
 	return model.WithUnavailable(types, func(c model.Choice) bool {
 		o := c.Offering
-		return !open[o.Zone] || has(soldOutOf(cloud.IDOf(c), o.Labels)) || has(fullGroup{o.Labels[awsv1.LabelPlacementGroupID], o.Zone}) ||
-			o.CapacityType == karpv1.CapacityTypeSpot && has(noSpot{}) || slices.ContainsFunc(quotas, func(q spentQuota) bool {
-			return q.capacityType == o.CapacityType && c.Type.Capacity[corev1.ResourceCPU] >= q.millicores && q.quota == quotaOf(c.Type)
-		})
+		return !open[o.Zone] ||
+			has(soldOutOf(cloud.IDOf(c), o.Labels)) ||
+			has(fullGroup{o.Labels[awsv1.LabelPlacementGroupID], o.Zone}) ||
+			o.CapacityType == karpv1.CapacityTypeSpot && has(noSpot{}) ||
+			slices.ContainsFunc(quotas, func(q spentQuota) bool { return q.rulesOut(c) })
 	})
+}
+
+func (q spentQuota) rulesOut(c model.Choice) bool {
+	return q.capacityType == c.Offering.CapacityType && c.Type.Capacity[corev1.ResourceCPU] >= q.millicores && q.quota == quotaOf(c.Type)
 }
 
 var ownQuota = regexp.MustCompile(`^(dl|f|g|vt|hpc|inf|p|trn|u|x)`)
 
 // quotaOf names the vCPU quota that a type counts against. The families A, C, D, H, I, M, R, T and Z share one.
 func quotaOf(t *model.InstanceType) string {
-	if quota := ownQuota.FindString(t.Name); quota != "vt" {
-		return quota
+	quota := ownQuota.FindString(t.Name)
+	if quota == "vt" { // G and VT share one too.
+		return "g"
 	}
-	return "g"
+	return quota
 }
 
 // Interrupted keeps launches away from the capacity that a claim's instance is being taken out of.
@@ -125,6 +132,7 @@ func (p *Provider) Interrupted(claim *karpv1.NodeClaim) {
 	labels := maps.Clone(claim.Labels)
 	id := cloud.OfferingID{InstanceType: labels[corev1.LabelInstanceTypeStable], Zone: labels[corev1.LabelTopologyZone], CapacityType: labels[karpv1.LabelCapacityType]}
 	p.shortages.add(soldOutOf(id, labels), p.Clock.Now())
+	// EC2 may have picked the partition, and the offering that was asked for then names none.
 	delete(labels, awsv1.LabelPartition)
 	p.shortages.add(soldOutOf(id, labels), p.Clock.Now())
 }

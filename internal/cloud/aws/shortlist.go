@@ -38,7 +38,7 @@ func shortlist(order model.Order, types []*model.InstanceType) ([]model.Choice, 
 	slices.SortStableFunc(choices, func(a, b model.Choice) int {
 		return cmp.Or(cmp.Compare(a.Offering.Price, b.Offering.Price), strings.Compare(a.Type.Name, b.Type.Name))
 	})
-	if reserved := of(karpv1.CapacityTypeReserved, choices); len(reserved) > 0 {
+	if reserved := ofCapacityType(karpv1.CapacityTypeReserved, choices); len(reserved) > 0 {
 		return []model.Choice{slices.MinFunc(reserved, func(a, b model.Choice) int {
 			return cmp.Or(cmp.Compare(a.Offering.Price, b.Offering.Price), compareReservations(a.Offering, b.Offering))
 		})}, nil
@@ -53,13 +53,13 @@ func shortlist(order model.Order, types []*model.InstanceType) ([]model.Choice, 
 	if len(varied) == 0 {
 		choices = withoutDearSpot(withoutExotic(choices))
 	}
-	if spot := of(karpv1.CapacityTypeSpot, choices); len(spot) > 0 {
+	if spot := ofCapacityType(karpv1.CapacityTypeSpot, choices); len(spot) > 0 {
 		choices = spot
 	}
 	return cheapestTypes(choices, varied), nil
 }
 
-func of(capacityType string, choices []model.Choice) []model.Choice {
+func ofCapacityType(capacityType string, choices []model.Choice) []model.Choice {
 	return slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return c.Offering.CapacityType != capacityType })
 }
 
@@ -78,7 +78,7 @@ func withoutExotic(choices []model.Choice) []model.Choice {
 }
 
 func withoutDearSpot(choices []model.Choice) []model.Choice {
-	onDemand := of(karpv1.CapacityTypeOnDemand, choices)
+	onDemand := ofCapacityType(karpv1.CapacityTypeOnDemand, choices)
 	return slices.DeleteFunc(choices, func(c model.Choice) bool {
 		return len(onDemand) > 0 && c.Offering.CapacityType == karpv1.CapacityTypeSpot && c.Offering.Price > onDemand[0].Offering.Price
 	})

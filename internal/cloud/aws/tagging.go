@@ -80,7 +80,8 @@ func (p *Provider) awaitsPartition(ctx context.Context, claim *karpv1.NodeClaim)
 
 // relabel changes a claim's Node first: after a crash it is the claim that shows what is left to do.
 func (p *Provider) relabel(ctx context.Context, claim *karpv1.NodeClaim, change func(*metav1.ObjectMeta)) error {
-	if node := (&corev1.Node{}); claim.Status.NodeName != "" {
+	if claim.Status.NodeName != "" {
+		node := &corev1.Node{}
 		err := p.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, node)
 		if err == nil {
 			err = p.edit(ctx, node, func() { change(&node.ObjectMeta) })

@@ -67,7 +67,7 @@ func (b *Batcher[T]) flush(ctx context.Context, group string) {
 // send halves a batch that one bad ID may have failed.
 func (b *Batcher[T]) send(ctx context.Context, ids []string, answers map[string]*answer[T]) {
 	values, err := b.Call(ctx, ids)
-	if len(ids) > 1 && (IsNotFound(err) || IsDenied(err) || Code(err) == "OperationNotPermitted" || Code(err) == "InvalidInstanceID.Malformed") {
+	if len(ids) > 1 && mayBeOneID(err) {
 		b.send(ctx, ids[:len(ids)/2], answers)
 		b.send(ctx, ids[len(ids)/2:], answers)
 		return
@@ -76,4 +76,9 @@ func (b *Batcher[T]) send(ctx context.Context, ids []string, answers map[string]
 		answers[id].value, answers[id].err = values[id], err
 		close(answers[id].done)
 	}
+}
+
+// mayBeOneID reports whether a single ID could have caused the error.
+func mayBeOneID(err error) bool {
+	return IsNotFound(err) || IsDenied(err) || Code(err) == "OperationNotPermitted" || Code(err) == "InvalidInstanceID.Malformed"
 }

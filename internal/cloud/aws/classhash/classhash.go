@@ -17,7 +17,7 @@ func Text(class *awsv1.EC2NodeClass) string {
 	spec.AMIFamily, spec.IPPrefixCount = class.Family(), nil
 	spec.SubnetSelectorTerms, spec.SecurityGroupSelectorTerms, spec.AMISelectorTerms, spec.CapacityReservationSelectorTerms = nil, nil, nil, nil
 	var tree any
-	text, _ := json.Marshal(spec)   //nolint:errchkjson // An API object always encodes,
+	text, _ := json.Marshal(spec)   // An API object always encodes,
 	_ = json.Unmarshal(text, &tree) // and decodes again.
 	return canonical(tree)
 }

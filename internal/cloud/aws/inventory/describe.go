@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -34,6 +35,9 @@ func Describe(info ec2types.InstanceTypeInfo, known *model.InstanceType, memoryO
 	}
 	t := &model.InstanceType{Name: string(info.InstanceType), InterfaceAddresses: count(info.NetworkInfo.Ipv4AddressesPerInterface)}
 	t.Labels, t.Capacity = labelsOf(info), capacityOf(info, memoryOverhead)
+	if info.GpuInfo != nil {
+		addGPUs(t, info.GpuInfo.Gpus)
+	}
 	addAccelerators(t, info)
 	if known != nil {
 		if bandwidth, ok := known.Labels[awsv1.LabelNetworkBandwidth]; ok {
@@ -41,11 +45,7 @@ func Describe(info ec2types.InstanceTypeInfo, known *model.InstanceType, memoryO
 		}
 		t.Capacity[awsv1.ResourcePodENI] = known.Capacity[awsv1.ResourcePodENI]
 	}
-	for name, amount := range t.Capacity {
-		if amount == 0 {
-			delete(t.Capacity, name)
-		}
-	}
+	maps.DeleteFunc(t.Capacity, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
 	t.Allocatable = catalog.DefaultAllocatable(t.Capacity)
 	return t
 }
@@ -129,34 +129,41 @@ func InterfacesOn(network *ec2types.NetworkInfo, card int32) int32 {
 	return aws.ToInt32(network.NetworkCards[i].MaximumNetworkInterfaces)
 }
 
-func addAccelerators(t *model.InstanceType, info ec2types.InstanceTypeInfo) {
-	if info.GpuInfo != nil {
-		resources := map[string]corev1.ResourceName{"nvidia": model.ResourceNVIDIAGPU, "amd": awsv1.ResourceAMDGPU, "habana": awsv1.ResourceGaudi}
-		for _, gpu := range info.GpuInfo.Gpus {
-			if name, ok := resources[asLabel(gpu.Manufacturer)]; ok {
-				// A fraction of a GPU counts as 0 of them, but its driver shows a whole one.
-				t.Capacity[name] += cmp.Or(count(gpu.Count), count(gpu.LogicalGpuCount))
-			}
-		}
-		if gpus := info.GpuInfo.Gpus; len(gpus) == 1 {
-			t.Labels[awsv1.LabelGPUName], t.Labels[awsv1.LabelGPUManufacturer] = asLabel(gpus[0].Name), asLabel(gpus[0].Manufacturer)
-			if t.Labels[awsv1.LabelGPUCount] = spell(count(gpus[0].Count)); gpus[0].MemoryInfo != nil {
-				t.Labels[awsv1.LabelGPUMemory] = spell(count(gpus[0].MemoryInfo.SizeInMiB))
-			}
+func addGPUs(t *model.InstanceType, gpus []ec2types.GpuDeviceInfo) {
+	resources := map[string]corev1.ResourceName{"nvidia": model.ResourceNVIDIAGPU, "amd": awsv1.ResourceAMDGPU, "habana": awsv1.ResourceGaudi}
+	for _, gpu := range gpus {
+		if name, ok := resources[asLabel(gpu.Manufacturer)]; ok {
+			// A fraction of a GPU counts as 0 of them, but its driver shows a whole one.
+			t.Capacity[name] += cmp.Or(count(gpu.Count), count(gpu.LogicalGpuCount))
 		}
 	}
+	if len(gpus) != 1 { // Labels can describe only one kind.
+		return
+	}
+	gpu := gpus[0]
+	t.Labels[awsv1.LabelGPUName] = asLabel(gpu.Name)
+	t.Labels[awsv1.LabelGPUManufacturer] = asLabel(gpu.Manufacturer)
+	t.Labels[awsv1.LabelGPUCount] = spell(count(gpu.Count))
+	if gpu.MemoryInfo != nil {
+		t.Labels[awsv1.LabelGPUMemory] = spell(count(gpu.MemoryInfo.SizeInMiB))
+	}
+}
+
+func addAccelerators(t *model.InstanceType, info ec2types.InstanceTypeInfo) {
 	label := func(name, maker *string, devices *int32) {
 		t.Labels[awsv1.LabelAcceleratorName], t.Labels[awsv1.LabelAcceleratorManufacturer] = asLabel(name), asLabel(maker)
 		t.Labels[awsv1.LabelAcceleratorCount] = spell(count(devices))
 	}
 	if inference := info.InferenceAcceleratorInfo; inference != nil && len(inference.Accelerators) == 1 {
-		label(inference.Accelerators[0].Name, inference.Accelerators[0].Manufacturer, inference.Accelerators[0].Count)
+		device := inference.Accelerators[0]
+		label(device.Name, device.Manufacturer, device.Count)
 	}
 	if info.NeuronInfo == nil {
 		return
 	}
 	for _, device := range info.NeuronInfo.NeuronDevices {
-		if t.Capacity[awsv1.ResourceNeuron] += count(device.Count); device.CoreInfo != nil {
+		t.Capacity[awsv1.ResourceNeuron] += count(device.Count)
+		if device.CoreInfo != nil {
 			t.Capacity[awsv1.ResourceNeuronCore] += count(device.Count) * count(device.CoreInfo.Count)
 		}
 		if len(info.NeuronInfo.NeuronDevices) == 1 {

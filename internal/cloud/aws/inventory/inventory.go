@@ -131,38 +131,35 @@ func (v *Inventory) RefreshTypes(ctx context.Context) error {
 
 // Run refreshes until ctx ends. It calls priced once each kind of price has been asked for.
 func (v *Inventory) Run(ctx context.Context, log *slog.Logger, priced func()) {
-	var first, all sync.WaitGroup
-	every := func(interval, wait time.Duration, refresh func(context.Context) error) {
-		done := func() {}
-		if wait == 0 {
-			first.Add(1)
-			done = sync.OnceFunc(first.Done)
-		}
-		all.Go(func() {
-			defer done()
-			for ; ; done() {
-				select {
-				case <-ctx.Done():
-					return
-				case <-time.After(wait):
-				}
-				if wait = interval; logged(ctx, log, refresh(ctx)) {
-					wait = afterFailure
-				}
-			}
+	var asked, running sync.WaitGroup
+	followPrices := func(interval time.Duration, refresh func(context.Context) error) {
+		asked.Add(1)
+		running.Go(func() {
+			err := refresh(ctx)
+			asked.Done()
+			repeat(ctx, log, interval, refresh, err)
 		})
 	}
-	every(slowRefresh, slowRefresh, v.RefreshTypes)
-	every(slowRefresh, 0, v.RefreshOnDemand)
-	every(spotRefresh, 0, v.RefreshSpot)
-	first.Wait()
+	followPrices(slowRefresh, v.RefreshOnDemand)
+	followPrices(spotRefresh, v.RefreshSpot)
+	running.Go(func() { repeat(ctx, log, slowRefresh, v.RefreshTypes, nil) }) // Load has read them once.
+	asked.Wait()
 	priced()
-	all.Wait()
+	running.Wait()
 }
 
-func logged(ctx context.Context, log *slog.Logger, err error) bool {
-	if err != nil && ctx.Err() == nil {
-		log.Warn("keeping the last known types and prices", "error", err)
+// repeat refreshes at an interval, or sooner after a failure, until ctx ends. err is the last refresh's.
+func repeat(ctx context.Context, log *slog.Logger, interval time.Duration, refresh func(context.Context) error, err error) {
+	for ctx.Err() == nil {
+		wait := interval
+		if err != nil {
+			log.Warn("keeping the last known types and prices", "error", err)
+			wait = afterFailure
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+			err = refresh(ctx)
+		}
 	}
-	return err != nil
 }

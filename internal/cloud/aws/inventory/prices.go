@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"github.com/aws/aws-sdk-go-v2/aws"
 	corev1 "k8s.io/api/core/v1"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -83,7 +84,7 @@ func (p *prices) Spot(t Type, zone string, terms Terms) model.Price {
 }
 
 // IsMetal reports whether the type is a whole machine.
-func (t Type) IsMetal() bool { return t.Info.BareMetal != nil && *t.Info.BareMetal }
+func (t Type) IsMetal() bool { return aws.ToBool(t.Info.BareMetal) }
 
 // IsDiscounted reports whether the account pays less than the list price for the type.
 func (p *prices) IsDiscounted(t *model.InstanceType) bool {

@@ -58,7 +58,10 @@ func (m *Manager) Ensure(ctx context.Context, class *awsv1.EC2NodeClass) (string
 
 func (m *Manager) holds(ctx context.Context, name, role string) (bool, error) {
 	found, err := m.get(ctx, name)
-	return found != nil && slices.ContainsFunc(found.Roles, func(r iamtypes.Role) bool { return strings.EqualFold(aws.ToString(r.RoleName), role) }), err
+	if found == nil {
+		return false, err
+	}
+	return slices.ContainsFunc(found.Roles, func(r iamtypes.Role) bool { return strings.EqualFold(aws.ToString(r.RoleName), role) }), nil
 }
 
 // get returns nil if there is no such profile.

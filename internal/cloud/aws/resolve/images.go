@@ -30,8 +30,10 @@ func Images(ctx context.Context, clients *awsapi.Clients, class *awsv1.EC2NodeCl
 		s.inputs = append(s.inputs, &ec2.DescribeImagesInput{Filters: []ec2types.Filter{awsapi.Filter("image-id", s.ids...)}})
 	}
 	for _, input := range s.inputs {
-		input.Filters, input.IncludeDeprecated, input.MaxResults = append(input.Filters, awsapi.Filter("state", "available")), new(true), aws.Int32(pageSize)
-		images, err := awsapi.All(ctx, ec2.NewDescribeImagesPaginator(clients.EC2, input), func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
+		input.Filters = append(input.Filters, awsapi.Filter("state", "available"))
+		input.IncludeDeprecated, input.MaxResults = new(true), aws.Int32(pageSize)
+		images, err := awsapi.All(ctx, ec2.NewDescribeImagesPaginator(clients.EC2, input),
+			func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
 		if err != nil {
 			return nil, fmt.Errorf("listing images: %w", err)
 		}
@@ -77,8 +79,10 @@ type imageSearch struct {
 	inputs  []*ec2.DescribeImagesInput
 	// Of the ids to look up, the promised ones came from parameters.
 	ids, promised, seen []string
-	suits               map[string][]requirements
-	best                map[string]candidate
+	// suits has, by ID, the kinds of hardware that an alias's image is for.
+	suits map[string][]requirements
+	// best is keyed by the text of its requirements.
+	best map[string]candidate
 }
 
 type candidate struct {
@@ -115,7 +119,9 @@ func (s *imageSearch) gather(ctx context.Context, class *awsv1.EC2NodeClass, kub
 		}
 		if output.Parameter != nil && strings.HasPrefix(aws.ToString(output.Parameter.Value), "ami-") {
 			id := strings.TrimSpace(*output.Parameter.Value)
-			s.ids, s.promised, s.suits[id] = append(s.ids, id), append(s.promised, id), append(s.suits[id], p.suits...)
+			s.ids = append(s.ids, id)
+			s.promised = append(s.promised, id)
+			s.suits[id] = append(s.suits[id], p.suits...)
 		}
 	}
 	return nil
@@ -123,8 +129,9 @@ func (s *imageSearch) gather(ctx context.Context, class *awsv1.EC2NodeClass, kub
 
 func searchFor(term awsv1.AMISelectorTerm) *ec2.DescribeImagesInput {
 	input := &ec2.DescribeImagesInput{Filters: tagFilters(term.Tags)}
-	if term.Name != "" { // Anybody can publish an image under any name.
-		input.Filters, input.Owners = append(input.Filters, awsapi.Filter("name", term.Name)), []string{"self", "amazon"}
+	if term.Name != "" {
+		input.Filters = append(input.Filters, awsapi.Filter("name", term.Name))
+		input.Owners = []string{"self", "amazon"} // Anybody can publish an image under any name.
 	}
 	if term.Owner != "" {
 		input.Owners = []string{term.Owner}
@@ -135,18 +142,24 @@ func searchFor(term awsv1.AMISelectorTerm) *ec2.DescribeImagesInput {
 func (s *imageSearch) consider(image ec2types.Image) {
 	id := aws.ToString(image.ImageId)
 	s.seen = append(s.seen, id)
-	arch, known := map[ec2types.ArchitectureValues]string{ec2types.ArchitectureValuesX8664: "amd64", ec2types.ArchitectureValuesArm64: "arm64"}[image.Architecture]
-	if !known {
+	var arch string
+	switch image.Architecture {
+	case ec2types.ArchitectureValuesX8664:
+		arch = "amd64"
+	case ec2types.ArchitectureValuesArm64:
+		arch = "arm64"
+	default:
 		return
 	}
 	ends, err := time.Parse(time.RFC3339, aws.ToString(image.DeprecationTime))
+	deprecated := err == nil && !ends.After(s.now)
 	suits := s.suits[id]
 	if len(suits) == 0 {
 		suits = []requirements{nil}
 	}
 	for _, more := range suits {
 		c := candidate{awsv1.AMI{
-			ID: id, Name: aws.ToString(image.Name), Deprecated: err == nil && !ends.After(s.now),
+			ID: id, Name: aws.ToString(image.Name), Deprecated: deprecated,
 			Requirements: append(requirements{in(corev1.LabelArchStable, arch)}, more...),
 		}, aws.ToString(image.CreationDate)}
 		key := fmt.Sprint(c.Requirements)

@@ -72,7 +72,8 @@ func reservationOf(r ec2types.CapacityReservation, now time.Time) Reservation {
 		status.EndTime = new(metav1.NewTime(r.EndDate.Truncate(time.Second)))
 	}
 	if r.ReservationType == ec2types.CapacityReservationTypeCapacityBlock {
-		if status.ReservationType = awsv1.ReservationTypeCapacityBlock; r.EndDate != nil && r.EndDate.Sub(now) <= blockNotice {
+		status.ReservationType = awsv1.ReservationTypeCapacityBlock
+		if r.EndDate != nil && r.EndDate.Sub(now) <= blockNotice {
 			status.State = awsv1.ReservationStateExpiring
 		}
 	}
