@@ -121,6 +121,9 @@ func NewAccount(cluster string) Account {
 	return a
 }
 
+// decoderPrefixes are what the layers of the YAML reader put before an error.
+var decoderPrefixes = regexp.MustCompile(`^(error [^:]*: |while decoding JSON: |json: |yaml: )*`)
+
 // ReadAccount reads YAML. Each field that it has replaces that of NewAccount.
 func ReadAccount(from io.Reader) (Account, error) {
 	text, err := io.ReadAll(io.LimitReader(from, maxAccountBytes+1))
@@ -135,7 +138,7 @@ func ReadAccount(from io.Reader) (Account, error) {
 	}
 	var given Account
 	if err := yaml.UnmarshalStrict(text, &given); err != nil {
-		return Account{}, fmt.Errorf("%s; docs/aws-sandbox.md lists the fields", regexp.MustCompile(`^(error [^:]*: |while decoding JSON: |json: |yaml: )*`).ReplaceAllString(err.Error(), ""))
+		return Account{}, fmt.Errorf("%s; docs/aws-sandbox.md lists the fields", decoderPrefixes.ReplaceAllString(err.Error(), ""))
 	}
 	a := NewAccount(cmp.Or(given.Cluster, DefaultCluster))
 	// A list that is decoded into would keep the fields that its new items leave out.

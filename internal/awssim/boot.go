@@ -32,22 +32,35 @@ func (s *Server) Boot(ctx context.Context, cluster client.Client) {
 	for pause(ctx) {
 		joining, leaving := s.due()
 		for _, i := range joining {
-			node, err := s.nodeOf(i)
-			if err != nil {
-				s.log.Warn("an instance does not boot", "instance", i.ID, "error", err)
-			}
-			if err != nil || client.IgnoreAlreadyExists(cluster.Create(ctx, node)) == nil {
-				s.Update(func(*Account) { i.booted = true })
-			}
+			s.join(ctx, cluster, i)
 		}
 		for _, i := range leaving {
-			if client.IgnoreNotFound(cluster.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName(i)}})) == nil {
-				s.Update(func(*Account) { i.nodeFinished = true })
-			}
+			s.leave(ctx, cluster, i)
 		}
 	}
 }
 
+// join is tried again at the next tick if the cluster fails, but not if the instance does.
+func (s *Server) join(ctx context.Context, cluster client.Client, i *Instance) {
+	node, err := s.nodeOf(i)
+	if err != nil {
+		s.log.Warn("an instance does not boot", "instance", i.ID, "error", err)
+	} else if err := cluster.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i.booted = true
+}
+
+func (s *Server) leave(ctx context.Context, cluster client.Client, i *Instance) {
+	err := cluster.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName(i)}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i.nodeFinished = client.IgnoreNotFound(err) == nil
+}
+
+// due ends the spot instances whose notice has run out, and returns those whose Nodes are to come or go.
 func (s *Server) due() (joining, leaving []*Instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,8 +121,7 @@ func (s *Server) nodeOf(i *Instance) (*corev1.Node, error) {
 	}
 	maps.Copy(node.Labels, booted.Labels)
 	kubelet.Equip(node, t)
-	// As a real kubelet does. Kubernetes takes the not-ready taint off a Node with no conditions.
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now()}}
+	kubelet.MarkStarting(node, time.Now())
 	return node, nil
 }
 

@@ -2,6 +2,7 @@ package awssim
 
 const clusterEndpoint = "https://simulated-cluster.invalid"
 
+// named is the input of a REST call, whose path names one thing.
 type named struct{ Name string }
 
 func (s *Server) clusterARN() string {

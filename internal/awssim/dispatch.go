@@ -1,7 +1,6 @@
 package awssim
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
+// signedFor finds the service in a request's signature, since all services share one endpoint.
 var signedFor = regexp.MustCompile(`Credential=[^/]+/\d+/[^/]+/([^/]+)/`)
 
 // apiError is a refusal as AWS words it.
@@ -49,24 +49,45 @@ func (s *Server) operations(service string) map[string]operation {
 	switch service {
 	case "ec2":
 		return map[string]operation{
-			"DescribeInstanceTypes": operate(s.describeTypes), "DescribeInstanceTypeOfferings": operate(s.describeOfferings), "DescribeSpotPriceHistory": operate(s.spotPrices),
-			"DescribeSubnets": operate(s.describeSubnets), "DescribeSecurityGroups": operate(s.describeGroups), "DescribeImages": operate(s.describeImages),
-			"DescribeCapacityReservations": operate(s.describeReservations), "DescribePlacementGroups": operate(s.describePlacementGroups),
-			"CreateLaunchTemplate": operate(s.createTemplate), "DescribeLaunchTemplates": operate(s.describeTemplates), "DeleteLaunchTemplate": operate(s.deleteTemplate),
-			"CreateFleet": operate(s.createFleet), "RunInstances": operate(s.runInstances), "CreateTags": operate(s.createTags),
-			"DescribeInstances": operate(s.describeInstances), "DescribeInstanceStatus": operate(s.describeStatus), "TerminateInstances": operate(s.terminate),
+			"DescribeInstanceTypes":         operate(s.describeTypes),
+			"DescribeInstanceTypeOfferings": operate(s.describeOfferings),
+			"DescribeSpotPriceHistory":      operate(s.spotPrices),
+			"DescribeSubnets":               operate(s.describeSubnets),
+			"DescribeSecurityGroups":        operate(s.describeGroups),
+			"DescribeImages":                operate(s.describeImages),
+			"DescribeCapacityReservations":  operate(s.describeReservations),
+			"DescribePlacementGroups":       operate(s.describePlacementGroups),
+			"CreateLaunchTemplate":          operate(s.createTemplate),
+			"DescribeLaunchTemplates":       operate(s.describeTemplates),
+			"DeleteLaunchTemplate":          operate(s.deleteTemplate),
+			"CreateFleet":                   operate(s.createFleet),
+			"RunInstances":                  operate(s.runInstances),
+			"CreateTags":                    operate(s.createTags),
+			"DescribeInstances":             operate(s.describeInstances),
+			"DescribeInstanceStatus":        operate(s.describeStatus),
+			"TerminateInstances":            operate(s.terminate),
 		}
 	case "iam":
 		return map[string]operation{
-			"CreateInstanceProfile": operate(s.createProfile), "GetInstanceProfile": operate(s.getProfile), "ListInstanceProfiles": operate(s.listProfiles),
-			"AddRoleToInstanceProfile": operate(s.addRole), "RemoveRoleFromInstanceProfile": operate(s.removeRole), "DeleteInstanceProfile": operate(s.deleteProfile),
+			"CreateInstanceProfile":         operate(s.createProfile),
+			"GetInstanceProfile":            operate(s.getProfile),
+			"ListInstanceProfiles":          operate(s.listProfiles),
+			"AddRoleToInstanceProfile":      operate(s.addRole),
+			"RemoveRoleFromInstanceProfile": operate(s.removeRole),
+			"DeleteInstanceProfile":         operate(s.deleteProfile),
 		}
 	case "sqs":
-		return map[string]operation{"GetQueueUrl": operate(s.queueURL), "ReceiveMessage": operate(s.receive), "DeleteMessage": operate(s.deleteMessage)}
+		return map[string]operation{
+			"GetQueueUrl":    operate(s.queueURL),
+			"ReceiveMessage": operate(s.receive),
+			"DeleteMessage":  operate(s.deleteMessage),
+		}
 	default:
 		return map[string]operation{
-			"GetParameter": operate(s.getParameter), "GetProducts": operate(s.getProducts),
-			"DescribeCluster": operate(s.describeCluster), "GetManagedResource": operate(s.managedResource),
+			"GetParameter":       operate(s.getParameter),
+			"GetProducts":        operate(s.getProducts),
+			"DescribeCluster":    operate(s.describeCluster),
+			"GetManagedResource": operate(s.managedResource),
 		}
 	}
 }
@@ -79,7 +100,8 @@ func (s *Server) serveAWS(w http.ResponseWriter, r *http.Request) {
 	}
 	call := exchangeFor(signature[1], r)
 	output, err := s.perform(call)
-	for deadline := time.Now().Add(call.longPoll()); errors.Is(err, errNoMessage) && time.Now().Before(deadline) && pause(r.Context()); {
+	deadline := time.Now().Add(call.longPoll())
+	for errors.Is(err, errNoMessage) && time.Now().Before(deadline) && pause(r.Context()) {
 		output, err = s.perform(call)
 	}
 	s.mu.Lock()
@@ -100,6 +122,7 @@ func (s *Server) serveAWS(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// pause waits for one tick, and reports false if ctx ends first.
 func pause(ctx context.Context) bool {
 	select {
 	case <-ctx.Done():
@@ -121,10 +144,22 @@ func (s *Server) perform(call *exchange) (any, error) {
 		s.throttled++
 		return nil, &apiError{http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."}
 	case code != "":
-		status := map[string]int{"InternalError": http.StatusInternalServerError, "RequestLimitExceeded": http.StatusServiceUnavailable, "UnauthorizedOperation": http.StatusForbidden}[code]
-		return nil, &apiError{cmp.Or(status, http.StatusBadRequest), code, "The account is set to fail."}
+		return nil, &apiError{statusOf(code), code, "The account is set to fail."}
 	default:
 		return do(call.decode)
+	}
+}
+
+func statusOf(code string) int {
+	switch code {
+	case "InternalError":
+		return http.StatusInternalServerError
+	case "RequestLimitExceeded":
+		return http.StatusServiceUnavailable
+	case "UnauthorizedOperation":
+		return http.StatusForbidden
+	default:
+		return http.StatusBadRequest
 	}
 }
 

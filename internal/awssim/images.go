@@ -59,7 +59,8 @@ func (s *Server) publish(name string) string {
 	for _, p := range publicParameters {
 		if parts := p.pattern.FindStringSubmatch(name); parts != nil && ofImage {
 			image := Image{Name: parts[1] + "-" + cmp.Or(parts[2], s.account.Release), Owner: "amazon"}
-			if image.ID = fmt.Sprintf("ami-0%.8x", sha256.Sum256([]byte(image.Name))); strings.Contains(name, "arm64") {
+			image.ID = fmt.Sprintf("ami-0%.8x", sha256.Sum256([]byte(image.Name)))
+			if strings.Contains(name, "arm64") {
 				image.Architecture = "arm64"
 			}
 			s.published[image.ID] = publishedImage{image, p.family}
@@ -83,8 +84,8 @@ func (s *Server) describeImages(in *ec2.DescribeImagesInput) (out ec2.DescribeIm
 	l := listing[ec2types.Image]{filters: in.Filters}
 	for _, image := range s.images() {
 		owner := cmp.Or(image.Owner, accountID)
-		if len(in.Owners) > 0 && !slices.Contains(in.Owners, owner) && (owner != accountID || !slices.Contains(in.Owners, "self")) ||
-			image.Deprecated && !aws.ToBool(in.IncludeDeprecated) {
+		ownerFits := len(in.Owners) == 0 || slices.Contains(in.Owners, owner) || owner == accountID && slices.Contains(in.Owners, "self")
+		if !ownerFits || image.Deprecated && !aws.ToBool(in.IncludeDeprecated) {
 			continue
 		}
 		item := ec2types.Image{

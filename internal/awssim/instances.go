@@ -104,8 +104,11 @@ func (s *Server) describe(i *Instance) ec2types.Instance {
 	item.SubnetId = &i.Subnet
 	for n, nic := range i.Template.NetworkInterfaces {
 		item.NetworkInterfaces = append(item.NetworkInterfaces, ec2types.InstanceNetworkInterface{InterfaceType: nic.InterfaceType})
-		for g := 0; n == 0 && g < len(nic.Groups); g++ {
-			item.SecurityGroups = append(item.SecurityGroups, ec2types.GroupIdentifier{GroupId: &nic.Groups[g]})
+		if n > 0 { // An instance's groups are its first interface's.
+			continue
+		}
+		for _, group := range nic.Groups {
+			item.SecurityGroups = append(item.SecurityGroups, ec2types.GroupIdentifier{GroupId: &group})
 		}
 	}
 	return item

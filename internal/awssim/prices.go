@@ -32,7 +32,10 @@ func priceOf(t *model.InstanceType, spot, windows bool) model.Price {
 func (s *Server) spotPrices(in *ec2.DescribeSpotPriceHistoryInput) (out ec2.DescribeSpotPriceHistoryOutput, err error) {
 	var l listing[ec2types.SpotPrice]
 	now := time.Now()
-	for _, product := range slices.DeleteFunc([]string{"Linux/UNIX", "Windows"}, func(p string) bool { return !slices.Contains(in.ProductDescriptions, p) }) {
+	for _, product := range []string{"Linux/UNIX", "Windows"} {
+		if !slices.Contains(in.ProductDescriptions, product) {
+			continue
+		}
 		for _, t := range s.types {
 			price := priceOf(t, true, product == "Windows").String()
 			for _, zone := range zones() {
@@ -62,7 +65,7 @@ func (s *Server) getProducts(in *pricing.GetProductsInput) (map[string]any, erro
 		if dedicated && !isMetal(t) {
 			price += price * 6 / 100
 		}
-		name, _ := json.Marshal(t.Name) //nolint:errchkjson // A string always encodes.
+		name, _ := json.Marshal(t.Name) // A string always encodes.
 		entries = append(entries, fmt.Sprintf(
 			`{"product":{"attributes":{"instanceType":%s}},"terms":{"OnDemand":{"A.B":{"priceDimensions":{"A.B.C":{"unit":"Hrs","pricePerUnit":{"USD":"%s"}}}}}}}`, name, price))
 	}

@@ -23,7 +23,7 @@ type message struct {
 // notify queues an event of EC2's, as EventBridge would.
 func (s *Server) notify(detailType string, detail map[string]string) {
 	id := s.newID("event")
-	body, _ := json.Marshal(map[string]any{ //nolint:errchkjson // Strings and present times always encode.
+	body, _ := json.Marshal(map[string]any{ // Strings and present times always encode.
 		"version": "0", "id": id, "source": "aws.ec2", "detail-type": detailType, "account": accountID, "region": Region, "time": time.Now().UTC(), "detail": detail,
 	})
 	s.queue = append(s.queue, &message{id: id, body: string(body)})

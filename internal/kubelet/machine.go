@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,4 +18,13 @@ func Equip(node *corev1.Node, t *model.InstanceType) {
 		delete(node.Status.Capacity, model.ResourceNVIDIAGPU)
 		delete(node.Status.Allocatable, model.ResourceNVIDIAGPU)
 	}
+}
+
+// MarkStarting gives a Node that is about to be created the condition that a real kubelet registers with.
+// Kubernetes takes the not-ready taint off a Node with no conditions, which would let pods slip in.
+func MarkStarting(node *corev1.Node, now time.Time) {
+	node.Status.Conditions = []corev1.NodeCondition{{
+		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady",
+		LastHeartbeatTime: metav1.NewTime(now), LastTransitionTime: metav1.NewTime(now),
+	}}
 }

@@ -95,9 +95,8 @@ func setNodeCondition(node *corev1.Node, want corev1.NodeCondition) {
 		return
 	}
 	want.LastHeartbeatTime, want.LastTransitionTime = metav1.Now(), metav1.Now()
-	others := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
-	others = append(others, want)
-	node.Status.Conditions = others
+	node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
+	node.Status.Conditions = append(node.Status.Conditions, want)
 }
 
 func (k *kubelet) renewLease(ctx context.Context, name cache.ObjectName) (time.Duration, error) {

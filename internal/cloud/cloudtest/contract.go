@@ -150,9 +150,10 @@ func launchMeetsRequirements(t *testing.T, s Subject) {
 	want := choices[len(choices)-1]
 	claim := s.claim("particular", in(corev1.LabelInstanceTypeStable, want.Type.Name),
 		in(corev1.LabelTopologyZone, want.Offering.Zone), in(karpv1.LabelCapacityType, want.Offering.CapacityType))
-	for i := 0; want.Offering.Special != nil && i < len(*want.Offering.Special); i++ {
-		r := (*want.Offering.Special)[i]
-		claim.Spec.Requirements = append(claim.Spec.Requirements, in(r.Key, r.Values...))
+	if special := want.Offering.Special; special != nil {
+		for _, r := range *special {
+			claim.Spec.Requirements = append(claim.Spec.Requirements, in(r.Key, r.Values...))
+		}
 	}
 	instance := s.launch(t, claim)
 	for _, r := range claim.Spec.Requirements {

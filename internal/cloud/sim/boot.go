@@ -20,6 +20,7 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/kubelet"
 )
 
 const bootWorkers = 16
@@ -37,11 +38,8 @@ func (p *Provider) ReconcileNode(ctx context.Context, request reconcile.Request)
 	if left := m.JoinAt.Sub(p.Clock.Now()); left > 0 {
 		return reconcile.Result{RequeueAfter: left}, nil
 	}
-	node, now := m.Node.DeepCopy(), metav1.NewTime(p.Clock.Now())
-	// As a real kubelet does. Kubernetes takes the not-ready taint off a Node with no conditions, which lets pods slip in.
-	node.Status.Conditions = []corev1.NodeCondition{{
-		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: now, LastTransitionTime: now,
-	}}
+	node := m.Node.DeepCopy()
+	kubelet.MarkStarting(node, p.Clock.Now())
 	if err := p.Client.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
 		return reconcile.Result{}, fmt.Errorf("creating node %s: %w", m.Node.Name, err)
 	}

@@ -36,7 +36,8 @@ func choose(claim *karpv1.NodeClaim, types []*model.InstanceType, out soldOut) (
 		return cmp.Or(cmp.Compare(a.Offering.Price, b.Offering.Price), strings.Compare(a.Type.Name, b.Type.Name))
 	}
 	missed := slices.DeleteFunc(slices.Clone(choices), func(c model.Choice) bool { return !out.has(c) })
-	if choices = slices.DeleteFunc(choices, out.has); len(choices) == 0 {
+	choices = slices.DeleteFunc(choices, out.has)
+	if len(choices) == 0 {
 		return purchase{}, shortageOf(missed)
 	}
 	best := slices.MinFunc(choices, rank)

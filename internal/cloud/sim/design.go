@@ -16,13 +16,11 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/kubelet"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/taint"
 )
-
-// KWOK, or the sandbox, plays the kubelet of a Node that has this annotation.
-const fakeNodeKey, fakeNodeValue = "kwok.x-k8s.io/node", "fake"
 
 // design settles everything about a claim's instance, down to the Node that it will join as.
 func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs knobs) (*machine, error) {
@@ -48,9 +46,11 @@ func (p *Provider) design(ctx context.Context, claim *karpv1.NodeClaim, knobs kn
 	}
 
 	choice, labels := bought.Choice, bought.labels
-	if hash, err := classHash(class); err != nil {
+	hash, err := classHash(class)
+	if err != nil {
 		return nil, err
-	} else if hash != "" {
+	}
+	if hash != "" {
 		labels[labelClassHash] = hash
 	}
 	m := &machine{ClaimUID: claim.UID, LaunchedAt: p.Clock.Now().UTC(), Labels: labels, Price: choice.Offering.Price, shortage: bought.shortage}
@@ -91,7 +91,7 @@ func newNode(claim *karpv1.NodeClaim, t *model.InstanceType, instanceLabels map[
 	}
 	node.Status.NodeInfo.Architecture = labels[corev1.LabelArchStable]
 	node.Status.NodeInfo.OperatingSystem = labels[corev1.LabelOSStable]
-	metav1.SetMetaDataAnnotation(&node.ObjectMeta, fakeNodeKey, fakeNodeValue)
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, kubelet.FakeNodeAnnotation, kubelet.FakeNodeValue)
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, annotationInstance, recordName(serialOf(claim.UID)))
 	return node
 }
@@ -103,7 +103,7 @@ func bootAsKWOK(node *corev1.Node, claim *karpv1.NodeClaim, price model.Price) {
 	if len(claim.Name) > validation.LabelValueMaxLength {
 		node.Labels[corev1.LabelHostname] = node.Name
 	}
-	node.Labels[fakeNodeKey] = fakeNodeValue
+	node.Labels[kubelet.FakeNodeAnnotation] = kubelet.FakeNodeValue
 	node.Labels["kwok-partition"] = "a"
 	node.Labels["eks-node-viewer/instance-price"] = price.String()
 }

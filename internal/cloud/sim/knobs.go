@@ -38,6 +38,7 @@ const (
 	AnnotationReplyDelay = prefix + "reply-delay"
 )
 
+// knobs are a claim's annotations, parsed. A nil pointer leaves the usual value.
 type knobs struct {
 	joinTaints  *[]corev1.Taint
 	bootDelay   *time.Duration
@@ -65,7 +66,8 @@ func (k *knobs) set(key, value string) (err error) {
 		k.joinTaints = new([]corev1.Taint)
 		*k.joinTaints, err = parseTaints(value)
 	case AnnotationBootDelay:
-		if k.neverJoins = strings.EqualFold(value, "never"); !k.neverJoins {
+		k.neverJoins = strings.EqualFold(value, "never")
+		if !k.neverJoins {
 			k.bootDelay = new(time.Duration)
 			*k.bootDelay, err = parseDelay(value)
 		}

@@ -41,7 +41,10 @@ type Provider struct {
 	Overlay cloud.Overlay
 }
 
-var _ cloud.Provider = (*Provider)(nil)
+var _ interface {
+	cloud.Provider
+	cloud.Drifter
+} = (*Provider)(nil)
 
 // NodeClassKinds implements cloud.Provider.
 func (p *Provider) NodeClassKinds() []schema.GroupVersionKind { return p.Kinds }

@@ -23,19 +23,25 @@ func parseSoldOut(text string) soldOut {
 }
 
 func (s soldOut) has(choice model.Choice) bool {
-	return slices.ContainsFunc(s, func(terms []string) bool {
-		return !slices.ContainsFunc(terms, func(term string) bool {
-			return term != choice.Type.Name && term != choice.Offering.Zone && term != choice.Offering.CapacityType
-		})
-	})
+	return slices.ContainsFunc(s, func(terms []string) bool { return hasTerms(choice, terms) })
+}
+
+func hasTerms(choice model.Choice, terms []string) bool {
+	for _, term := range terms {
+		if term != choice.Type.Name && term != choice.Offering.Zone && term != choice.Offering.CapacityType {
+			return false
+		}
+	}
+	return true
 }
 
 // check refuses an entry that matches nothing, which is surely misspelt.
 func (s soldOut) check(types []*model.InstanceType) error {
-	for i, terms := range s {
-		if !slices.ContainsFunc(types, func(t *model.InstanceType) bool {
-			return slices.ContainsFunc(t.Offerings, func(o model.Offering) bool { return s[i : i+1].has(model.Choice{Type: t, Offering: &o}) })
-		}) {
+	for _, terms := range s {
+		matches := func(t *model.InstanceType) bool {
+			return slices.ContainsFunc(t.Offerings, func(o model.Offering) bool { return hasTerms(model.Choice{Type: t, Offering: &o}, terms) })
+		}
+		if !slices.ContainsFunc(types, matches) {
 			return fmt.Errorf("%q matches no instance type, zone or capacity type of the class", strings.Join(terms, "/"))
 		}
 	}

@@ -28,6 +28,7 @@ import (
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/cloud/cloudtest"
 	"tenon.sh/tenon/internal/event"
+	"tenon.sh/tenon/internal/kubelet"
 	"tenon.sh/tenon/internal/model"
 )
 
@@ -168,7 +169,7 @@ func TestNodeDescribesItsMachine(t *testing.T) {
 	if problems := append(validation.IsDNS1123Subdomain(node.Name), validation.IsValidLabelValue(node.Name)...); len(problems) > 0 {
 		t.Errorf("name %s: %v", node.Name, problems)
 	}
-	if node.Annotations["note"] != "kept" || node.Annotations[fakeNodeKey] != fakeNodeValue || node.Annotations[model.AnnotationPlannedPods] != "" {
+	if node.Annotations["note"] != "kept" || node.Annotations[kubelet.FakeNodeAnnotation] != kubelet.FakeNodeValue || node.Annotations[model.AnnotationPlannedPods] != "" {
 		t.Errorf("annotations = %v", node.Annotations)
 	}
 	if c := node.Status.Conditions; len(c) != 1 || c[0].Type != corev1.NodeReady || c[0].Status != corev1.ConditionFalse {
