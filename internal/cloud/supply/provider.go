@@ -117,8 +117,12 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.
 	claim.ObjectMeta = asked.ObjectMeta
 	if errors.Is(err, cloud.ErrNoCapacity) {
 		allowed := order.Choices(known.corrected)
+		leftOut := errors.Is(err, cloud.ErrShownInCatalog)
+		if !leftOut {
+			leftOut = p.blockAfter(err, claim, known.spec, allowed)
+		}
 		// Unless the catalog has changed, a plan made at once would only be the same claim again.
-		if errors.Is(err, cloud.ErrShownInCatalog) || p.blockAfter(err, claim, known.spec, allowed) || len(tooSmall) > 0 {
+		if leftOut || len(tooSmall) > 0 {
 			p.refused.Set(claim.UID, nil, time.Minute)
 		}
 		if len(allowed) == 0 && len(tooSmall) > 0 {

@@ -65,21 +65,10 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 // Reconcile brings every class's record up to date.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	forgetDeparted := r.Provider.sightings.departed()
-	// The event that prompted this may not have reached Provider yet.
-	var nodes corev1.NodeList
-	if err := r.Client.List(ctx, &nodes, client.HasLabels{LabelClassSpec}, client.UnsafeDisableDeepCopy); err != nil {
-		return reconcile.Result{}, fmt.Errorf("listing nodes: %w", err)
+	listed, err := r.listSamples(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
-	listed := map[string]samples{}
-	for i := range nodes.Items {
-		if seen, ok := sightingOf(&nodes.Items[i]); ok {
-			if listed[seen.spec] == nil {
-				listed[seen.spec] = samples{}
-			}
-			listed[seen.spec].offer(seen.instanceType, seen.sample)
-		}
-	}
-
 	var errs []error
 	settled := true
 	for _, kind := range r.Provider.NodeClassKinds() {
@@ -87,7 +76,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		errs = append(errs, err)
 		for _, c := range classes {
 			wrote, err := r.store(ctx, kind, c, listed[c.spec])
-			if settled = settled && !wrote; !apierrors.IsConflict(err) {
+			settled = settled && !wrote
+			if !apierrors.IsConflict(err) {
 				errs = append(errs, client.IgnoreNotFound(err))
 			}
 		}
@@ -98,8 +88,28 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if !settled {
 		return reconcile.Result{RequeueAfter: recheck}, nil
 	}
+	// The cache shows that all is stored, so the nodes that had gone before this pass have had their say.
 	forgetDeparted()
 	return reconcile.Result{}, nil
+}
+
+// listSamples returns what the present Nodes show, by spec. The event that prompted a pass may not have reached
+// Provider yet.
+func (r *Reconciler) listSamples(ctx context.Context) (map[string]samples, error) {
+	var nodes corev1.NodeList
+	if err := r.Client.List(ctx, &nodes, client.HasLabels{LabelClassSpec}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing nodes: %w", err)
+	}
+	listed := map[string]samples{}
+	for i := range nodes.Items {
+		if seen, ok := sightingOf(&nodes.Items[i]); ok {
+			if listed[seen.spec] == nil {
+				listed[seen.spec] = samples{}
+			}
+			listed[seen.spec].offer(seen.instanceType, seen.sample)
+		}
+	}
+	return listed, nil
 }
 
 func (r *Reconciler) classes(ctx context.Context, kind schema.GroupVersionKind) ([]class, error) {
@@ -142,9 +152,10 @@ func (r *Reconciler) store(ctx context.Context, kind schema.GroupVersionKind, c 
 		wanted = nil
 	}
 	_, annotated := c.GetAnnotations()[AnnotationLearned]
-	if annotated == (wanted != nil) && maps.EqualFunc(c.stored, wanted, func(old, fresh sample) bool {
+	alike := func(old, fresh sample) bool {
 		return maps.Equal(old.Allocatable, fresh.Allocatable) && fresh.Created.Sub(old.Created) < renewal
-	}) {
+	}
+	if annotated == (wanted != nil) && maps.EqualFunc(c.stored, wanted, alike) {
 		return false, nil
 	}
 	if err := r.write(ctx, c, wanted); err != nil {

@@ -48,10 +48,11 @@ func (s *sightings) notice(node *corev1.Node, gone bool) {
 	seen, ok := sightingOf(node)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !ok { // What the node showed earlier still counts.
+		seen, ok = s.byNode[node.Name]
+	}
 	if !ok {
-		if seen, ok = s.byNode[node.Name]; !ok {
-			return
-		}
+		return
 	}
 	if s.byNode == nil {
 		s.byNode = map[string]sighting{}

@@ -63,7 +63,8 @@ func manage(seen view, image string, reservations bool) (d decision) {
 
 	groups := deviceplugin.GroupsFor(seen.needs, current, seen.hosts)
 	wanted := deviceplugin.DaemonSet(groups, image)
-	if spec := &wanted.Spec.Template.Spec; reservations {
+	if reservations {
+		spec := &wanted.Spec.Template.Spec
 		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: taint.KeyReserved, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
 	}
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, deviceplugin.AnnotationManaged, "true")

@@ -85,7 +85,8 @@ func (r *Reconciler) write(ctx context.Context, c change) error {
 	var err error
 	switch {
 	case c.from == nil:
-		set, done, err = c.to, "created", r.Client.Create(ctx, c.to)
+		set, done = c.to, "created"
+		err = r.Client.Create(ctx, set)
 	case c.to == nil:
 		set, done = c.from, "deleted"
 		err = client.IgnoreNotFound(r.Client.Delete(ctx, set, client.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion}))
@@ -104,7 +105,8 @@ func (r *Reconciler) warn(warnings []warning) {
 	logged := sets.New[string]()
 	for _, w := range warnings {
 		r.Recorder.Publish(w.about, event.Event{Warning: true, Reason: w.reason, Message: w.message, Quiet: 30 * time.Minute})
-		if logged.Insert(w.message); !r.logged.Has(w.message) {
+		logged.Insert(w.message)
+		if !r.logged.Has(w.message) {
 			r.Log.Warn(w.message, "daemonset", nameOf(w.about))
 		}
 	}

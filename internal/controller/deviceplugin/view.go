@@ -48,40 +48,47 @@ func (r *Reconciler) read(ctx context.Context, reader client.Reader) (view, erro
 		seen.hosts.Insert(node.Labels[corev1.LabelHostname])
 	}
 
-	catalogs := map[karpv1.NodeClassReference][]*model.InstanceType{}
-	typesOf := func(class karpv1.NodeClassReference) []*model.InstanceType {
-		if _, asked := catalogs[class]; !asked {
-			types, err := r.Provider.Catalog(ctx, class)
-			if err != nil && !errors.Is(err, cloud.ErrClassNotReady) {
-				seen.unread = append(seen.unread, fmt.Errorf("listing the instance types of %s %s: %w", class.Kind, class.Name, err))
-			}
-			if err != nil {
-				types = nil
-			}
-			catalogs[class] = types
-		}
-		return catalogs[class]
-	}
-	add := func(need deviceplugin.Need, needed bool) {
-		if needed {
-			seen.needs = append(seen.needs, need)
-		}
-	}
+	typesOf := seen.catalogsOf(ctx, r.Provider)
 	for _, pool := range pointers(pools.Items) {
 		if class := pool.Spec.Template.Spec.NodeClassRef; pool.DeletionTimestamp == nil && cloud.Serves(r.Provider, class) {
-			add(deviceplugin.PoolNeed(ingest.Pool(pool, typesOf(class))))
+			seen.noteNeed(deviceplugin.PoolNeed(ingest.Pool(pool, typesOf(class))))
 		}
 	}
 	for _, machine := range ingest.Pair(pointers(nodes.Items), pointers(claims.Items)) {
 		if claim := machine.Claim; claim != nil && cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
-			add(deviceplugin.MachineNeed(claim, machine.Node, typesOf(claim.Spec.NodeClassRef)))
+			seen.noteNeed(deviceplugin.MachineNeed(claim, machine.Node, typesOf(claim.Spec.NodeClassRef)))
 		} else if machine.Node != nil {
-			add(deviceplugin.MachineNeed(nil, machine.Node, nil))
+			seen.noteNeed(deviceplugin.MachineNeed(nil, machine.Node, nil))
 		}
 	}
 
 	seen.noteDaemonSets(pointers(daemons.Items))
 	return seen, nil
+}
+
+// catalogsOf returns a lookup that asks the provider once for each class, and gives nil for one that cannot be read.
+func (v *view) catalogsOf(ctx context.Context, provider cloud.Provider) func(karpv1.NodeClassReference) []*model.InstanceType {
+	catalogs := map[karpv1.NodeClassReference][]*model.InstanceType{}
+	return func(class karpv1.NodeClassReference) []*model.InstanceType {
+		if types, asked := catalogs[class]; asked {
+			return types
+		}
+		types, err := provider.Catalog(ctx, class)
+		if err != nil {
+			types = nil
+			if !errors.Is(err, cloud.ErrClassNotReady) {
+				v.unread = append(v.unread, fmt.Errorf("listing the instance types of %s %s: %w", class.Kind, class.Name, err))
+			}
+		}
+		catalogs[class] = types
+		return types
+	}
+}
+
+func (v *view) noteNeed(need deviceplugin.Need, needed bool) {
+	if needed {
+		v.needs = append(v.needs, need)
+	}
 }
 
 func (v *view) noteDaemonSets(sets []*appsv1.DaemonSet) {

@@ -77,8 +77,7 @@ func (w *Watcher) respond(ctx context.Context, n notice, claim *karpv1.NodeClaim
 	if n.spent {
 		w.Interrupted(claim)
 	}
-	// Maintenance is days away, so pods that may not be evicted need no other node yet.
-	if planned := n.reason == "InstanceUnhealthy" && n.response == drain; !planned && claim.Annotations[model.AnnotationInterrupted] == "" {
+	if n.response != retire && claim.Annotations[model.AnnotationInterrupted] == "" {
 		before := claim.DeepCopy()
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, model.AnnotationInterrupted, n.kind)
 		if err := w.Client.Patch(ctx, claim, client.MergeFrom(before)); err != nil {
@@ -100,7 +99,8 @@ func (w *Watcher) respond(ctx context.Context, n notice, claim *karpv1.NodeClaim
 
 func (w *Watcher) tell(ctx context.Context, claim *karpv1.NodeClaim, e event.Event) {
 	w.Recorder.Publish(claim, e)
-	if node := (&corev1.Node{}); w.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, node) == nil {
+	node := &corev1.Node{}
+	if err := w.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, node); err == nil {
 		w.Recorder.Publish(node, e)
 	}
 }

@@ -2,7 +2,6 @@ package interruption
 
 import (
 	"encoding/json"
-	"slices"
 )
 
 // A notice is EC2's word that an instance is in trouble.
@@ -19,6 +18,9 @@ type response int
 
 const (
 	tellOnly response = iota
+	// retire drains the node. The trouble is days away, so pods that may not be evicted need no other node yet.
+	retire
+	// drain also marks the claim as interrupted, so that all of its pods get room elsewhere.
 	drain
 	// force leaves no time for a drain, since the kubelet cannot be reached.
 	force
@@ -44,7 +46,7 @@ func noticesIn(body string) (notices []notice) {
 	one := func(kind, reason, message string, r response, spent bool) []notice {
 		return []notice{{e.Detail.Instance, kind, reason, message, r, spent}}
 	}
-	switch state := e.Detail.State; e.Source + ": " + e.DetailType {
+	switch e.Source + ": " + e.DetailType {
 	case "aws.ec2: EC2 Spot Instance Interruption Warning":
 		return one("spot_interrupted", "SpotInterrupted", "EC2 takes the spot instance back in two minutes", drain, true)
 	case "aws.ec2: EC2 Capacity Reservation Instance Interruption Warning":
@@ -52,18 +54,23 @@ func noticesIn(body string) (notices []notice) {
 	case "aws.ec2: EC2 Instance Rebalance Recommendation":
 		return one("rebalance_recommendation", "SpotRebalanceRecommendation", "EC2 may soon take the spot instance back", tellOnly, false)
 	case "aws.ec2: EC2 Instance State-change Notification":
-		if slices.Contains([]string{"stopping", "stopped"}, state) {
+		switch state := e.Detail.State; state {
+		case "stopping", "stopped":
 			return one("instance_stopped", "InstanceStopping", "The instance is "+state, drain, false)
-		}
-		if slices.Contains([]string{"shutting-down", "terminated"}, state) {
+		case "shutting-down", "terminated":
 			return one("instance_terminated", "InstanceTerminating", "The instance is "+state, drain, false)
 		}
 	case "aws.health: AWS Health Event":
-		for _, entity := range e.Detail.AffectedEntities {
-			if e.Detail.Service == "EC2" && e.Detail.EventTypeCategory == "scheduledChange" {
-				notices = append(notices, notice{entity.EntityValue, "scheduled_change", "InstanceUnhealthy", "AWS has scheduled maintenance of the instance", drain, false})
+		if e.Detail.Service == "EC2" && e.Detail.EventTypeCategory == "scheduledChange" {
+			for _, entity := range e.Detail.AffectedEntities {
+				notices = append(notices, maintenance(entity.EntityValue, "scheduled_change"))
 			}
 		}
 	}
 	return notices
+}
+
+// maintenance is told both by the queue and by status checks, each under its own kind.
+func maintenance(instance, kind string) notice {
+	return notice{instance, kind, "InstanceUnhealthy", "AWS has scheduled maintenance of the instance", retire, false}
 }

@@ -56,14 +56,17 @@ func (w *Watcher) CheckStatus(ctx context.Context) error {
 		case w.impaired(status.SystemStatus):
 			notices = append(notices, notice{id, "system_status", "InstanceUnhealthy", "The instance's host fails EC2's status check", force, false})
 		case slices.ContainsFunc(status.Events, upcoming):
-			notices = append(notices, notice{id, "event_status", "InstanceUnhealthy", "AWS has scheduled maintenance of the instance", drain, false})
+			notices = append(notices, maintenance(id, "event_status"))
 		}
 	}
 	return w.heed(ctx, notices, claims)
 }
 
 func (w *Watcher) impaired(summary *ec2types.InstanceStatusSummary) bool {
-	return summary != nil && summary.Status == ec2types.SummaryStatusImpaired && slices.ContainsFunc(summary.Details, func(d ec2types.InstanceStatusDetails) bool {
+	if summary == nil || summary.Status != ec2types.SummaryStatusImpaired {
+		return false
+	}
+	return slices.ContainsFunc(summary.Details, func(d ec2types.InstanceStatusDetails) bool {
 		return d.Status == ec2types.StatusTypeFailed && d.ImpairedSince != nil && w.Clock.Since(*d.ImpairedSince) >= impairedFor
 	})
 }
