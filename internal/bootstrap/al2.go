@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
@@ -27,7 +28,7 @@ func renderAL2(request Request) (UserData, error) {
 	if err != nil {
 		return UserData{}, err
 	}
-	warnings = append(append(warnings, found.warnings...), unparsed...)
+	warnings = slices.Concat(warnings, found.warnings, unparsed)
 	for _, config := range found.nodeConfigs {
 		warnings = append(warnings, config.warnf("AL2 has no nodeadm and ignores a NodeConfig; use spec.kubelet, or the AL2023 family"))
 	}

@@ -1,6 +1,6 @@
 // Package bootstrap writes a node's user data, and reads it as the node would.
 //
-// Each family has a file that does both. The planner's view of a class and the
+// Each family's files, named after it, do both. The planner's view of a class and the
 // simulated cloud's nodes come from reading back what was rendered, so they
 // cannot disagree with it.
 package bootstrap
@@ -10,6 +10,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -172,12 +173,7 @@ func Preview(class *awsv1.EC2NodeClass) (Node, error) {
 	return node, err
 }
 
-func userDataOf(class *awsv1.EC2NodeClass) string {
-	if class.Spec.UserData == nil {
-		return ""
-	}
-	return *class.Spec.UserData
-}
+func userDataOf(class *awsv1.EC2NodeClass) string { return ptr.Deref(class.Spec.UserData, "") }
 
 // kubeletOf never returns nil.
 func kubeletOf(class *awsv1.EC2NodeClass) *awsv1.KubeletConfiguration {

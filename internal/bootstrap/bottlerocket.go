@@ -45,7 +45,8 @@ func renderBottlerocket(request Request) (UserData, error) {
 	}
 
 	// Reading the merged tree finds what would stop the node, at its place in the user's text.
-	if bottlerocketNode(tree); tree.err != nil {
+	bottlerocketNode(tree)
+	if tree.err != nil {
 		return UserData{}, tree.err
 	}
 	data, err := toml.Marshal(tree.root)

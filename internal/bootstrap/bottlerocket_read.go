@@ -3,6 +3,7 @@ package bootstrap
 import (
 	"regexp"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tenon.sh/tenon/internal/taint"
@@ -20,7 +21,8 @@ func readBottlerocket(data []byte) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	return bottlerocketNode(tree), tree.err
+	node := bottlerocketNode(tree)
+	return node, tree.err
 }
 
 // bottlerocketNode leaves any fault in tree.err.
@@ -46,29 +48,37 @@ func bottlerocketNode(tree *tomlTree) Node {
 	checkAmounts(kubernetes)
 	warnOfMisplacedKeys(tree)
 
-	labels := kubernetes.table("node-labels")
+	checkLabels(kubernetes.table("node-labels"))
+	node.Taints = readTaints(kubernetes.table("node-taints"))
+	return node
+}
+
+func checkLabels(labels tomlTable) {
+	values := labels.strings()
 	for _, key := range labels.keys() {
 		switch {
-		case len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(node.Labels[key])) > 0:
-			tree.refuse(labels.at(key), "is not a valid label; its key and value may hold letters, digits, '-', '_' and '.'")
+		case len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(values[key])) > 0:
+			labels.tree.refuse(labels.at(key), "is not a valid label; its key and value may hold letters, digits, '-', '_' and '.'")
 		case marksProgress(key):
-			tree.refuse(labels.at(key), forgedLabel)
+			labels.tree.refuse(labels.at(key), forgedLabel)
 		case !KubeletMaySet(key):
-			tree.refuse(labels.at(key), "would keep the kubelet from starting; set it in "+poolLabelsField)
+			labels.tree.refuse(labels.at(key), "would keep the kubelet from starting; set it in "+poolLabelsField)
 		}
 	}
-	taints := kubernetes.table("node-taints")
+}
+
+func readTaints(taints tomlTable) (read []corev1.Taint) {
 	for _, key := range taints.keys() {
 		for _, value := range asList(taints.entries(false)[key]) {
 			text, _ := value.(string)
 			t, err := taint.Parse(key + "=" + text)
 			if err != nil {
-				tree.refuse(taints.at(key), `must be like "value:NoSchedule"`)
+				taints.tree.refuse(taints.at(key), `must be like "value:NoSchedule"`)
 			}
-			node.Taints = append(node.Taints, t)
+			read = append(read, t)
 		}
 	}
-	return node
+	return read
 }
 
 var (

@@ -34,7 +34,8 @@ func inspectCustom(data []byte) (node Node, warnings []Warning) {
 	tree, err := parseTOML(string(data))
 	switch {
 	case err == nil && tree.root["settings"] != nil:
-		if node = bottlerocketNode(tree); tree.err == nil {
+		node = bottlerocketNode(tree)
+		if tree.err == nil {
 			node.Bottlerocket = true
 			return node, tree.warnings
 		}

@@ -13,6 +13,9 @@ const (
 	doubleQuotes = "\"“”„"
 )
 
+// maxBracketDepth bounds the recursion.
+const maxBracketDepth = 200
+
 // powerShell reads enough of the language to follow strings into the bootstrap
 // command, and to find what would swallow a command that is added after a script.
 type powerShell struct {
@@ -66,7 +69,8 @@ var (
 // block reads statements up to a closing bracket, or to the end if there is none to wait for.
 func (p *powerShell) block(closing rune) error {
 	opening := max(p.offset-1, 0)
-	if p.depth++; p.depth > 200 {
+	p.depth++
+	if p.depth > maxBracketDepth {
 		return p.script.from(opening).errorf("brackets are nested too deeply")
 	}
 	defer func() { p.depth-- }()
@@ -230,7 +234,8 @@ func (p *powerShell) quoted(quotes string) (string, error) {
 	for p.rest() != "" {
 		switch {
 		case p.nextIsOneOf(quotes):
-			if p.next(); !p.nextIsOneOf(quotes) {
+			p.next()
+			if !p.nextIsOneOf(quotes) { // A doubled quote stands for itself.
 				return text.String(), nil
 			}
 			text.WriteRune(p.next())

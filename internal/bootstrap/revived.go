@@ -1,7 +1,6 @@
 package bootstrap
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func revivedInBottlerocket(kubernetes tomlTable, spec *awsv1.KubeletConfiguratio
 		"kube-reserved": spec.KubeReserved, "system-reserved": spec.SystemReserved, "eviction-hard": spec.EvictionHard,
 		"eviction-soft": spec.EvictionSoft, "eviction-soft-grace-period": spec.EvictionSoftGracePeriod,
 	}
-	for _, key := range slices.Sorted(maps.Keys(kubernetes.entries(false))) {
+	for _, key := range kubernetes.keys() {
 		declared, isTable := tables[key]
 		switch {
 		case isTable:
@@ -64,6 +63,11 @@ func revivedInBottlerocket(kubernetes tomlTable, spec *awsv1.KubeletConfiguratio
 
 // karpenterKeeps also has the keys that both overwrite, since nothing changes for those.
 func karpenterKeeps(key string) bool {
+	for _, prefix := range []string{"container-log-", "cpu-manager-", "topology-manager-", "shutdown-grace-period"} {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
 	return slices.Contains([]string{
 		"cluster-name", "api-server", "cluster-certificate", "node-taints", "node-labels",
 		"eviction-max-pod-grace-period", "cpu-cfs-quota-enforced", "image-gc-high-threshold-percent", "image-gc-low-threshold-percent",
@@ -71,5 +75,5 @@ func karpenterKeeps(key string) bool {
 		"registry-qps", "registry-burst", "event-qps", "event-burst", "kube-api-qps", "kube-api-burst", "memory-manager-policy",
 		"seccomp-default", "pod-pids-limit", "ids-per-pod", "device-ownership-from-security-context", "single-process-oom-kill",
 		"hostname-override-source", "log-level",
-	}, key) || slices.ContainsFunc([]string{"container-log-", "cpu-manager-", "topology-manager-", "shutdown-grace-period"}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	}, key)
 }

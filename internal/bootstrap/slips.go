@@ -18,7 +18,8 @@ var (
 func foldingWarnings(userData string) []Warning {
 	start := wholeExcerpt(userData).cleaned().trimmed()
 	argument := foldedScript.FindStringSubmatch(start.text)
-	script := argument != nil && !strings.HasPrefix(argument[1], "-") && !slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace"}, argument[1])
+	script := argument != nil && !strings.HasPrefix(argument[1], "-") &&
+		!slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace"}, argument[1])
 	if !script && !foldedOther.MatchString(start.text) {
 		return nil
 	}

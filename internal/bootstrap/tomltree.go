@@ -100,7 +100,8 @@ func (t tomlTable) warn(key, message string) {
 // tomlValue returns a key's value if it is set, and refuses one of another type.
 func tomlValue[T any](t tomlTable, key, want string) (value T, set bool) {
 	raw, present := t.entries(false)[key]
-	if value, set = raw.(T); present && !set {
+	value, set = raw.(T)
+	if present && !set {
 		t.tree.refuse(t.at(key), "must be "+want)
 	}
 	return value, set

@@ -72,7 +72,9 @@ func yamlNodeAt(node *yaml.Node, path ...string) (*yaml.Node, bool) {
 	for _, step := range path {
 		var next *yaml.Node
 		for i, child := range node.Content {
-			if node.Kind == yaml.SequenceNode && strconv.Itoa(i) == step || node.Kind == yaml.MappingNode && i%2 == 1 && node.Content[i-1].Value == step {
+			isItem := node.Kind == yaml.SequenceNode && strconv.Itoa(i) == step
+			isValue := node.Kind == yaml.MappingNode && i%2 == 1 && node.Content[i-1].Value == step // Keys and values alternate.
+			if isItem || isValue {
 				next = child
 			}
 		}

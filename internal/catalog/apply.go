@@ -113,7 +113,8 @@ func (s Settings) pods(t *model.InstanceType, networkPods int64) int64 {
 	case s.Family.IsWindows():
 		pods = kubeletDefaultPods
 	case s.ReservedInterfaces > 0 && s.MaxPodsExpression == "":
-		if pods -= s.ReservedInterfaces * PodAddressesPerInterface(t); pods <= hostNetworkPods {
+		pods -= s.ReservedInterfaces * PodAddressesPerInterface(t)
+		if pods <= hostNetworkPods {
 			pods = 0
 		}
 	}

@@ -119,3 +119,6 @@ func (c *Catalog) Booted(class *awsv1.EC2NodeClass, name string, node bootstrap.
 	}
 	return types[0], nil
 }
+
+// IsBuiltIn reports whether the catalog is the one that needs no file.
+func (c *Catalog) IsBuiltIn() bool { return c.builtIn }

@@ -62,7 +62,7 @@ func parseRow(header, cells []string, sold market) (*model.InstanceType, error) 
 		Labels:      make(map[string]string, len(header)/2),
 		Capacity:    model.Resources{},
 		Allocatable: model.Resources{},
-		Offerings:   sold.offerings(model.PriceOf(dollars)),
+		Offerings:   sold.offerings(model.PriceOf(dollars), SpotDiscountPercent),
 	}
 	t.Labels[corev1.LabelInstanceTypeStable] = t.Name
 	for i := 2; i < len(cells); i++ {
@@ -91,7 +91,7 @@ func parseRow(header, cells []string, sold market) (*model.InstanceType, error) 
 	return t, nil
 }
 
-// market is the ways in which every EC2 type of a region is sold, unpriced.
+// market is the ways in which every type of a catalog is sold, unpriced.
 type market []model.Offering
 
 func newMarket(region string, zones []string) market {
@@ -111,12 +111,13 @@ func newMarket(region string, zones []string) market {
 	return sold
 }
 
-func (m market) offerings(onDemand model.Price) []model.Offering {
+// offerings prices the market for one type.
+func (m market) offerings(onDemand, spotDiscountPercent model.Price) []model.Offering {
 	offerings := make([]model.Offering, len(m))
 	for i, offering := range m {
 		offering.Price = onDemand
 		if offering.CapacityType == karpv1.CapacityTypeSpot {
-			offering.Price = onDemand * (100 - SpotDiscountPercent) / 100
+			offering.Price = onDemand * (100 - spotDiscountPercent) / 100
 		}
 		offerings[i] = offering
 	}

@@ -41,9 +41,10 @@ const (
 
 func readFile(path string) ([]*model.InstanceType, error) {
 	text, err := readText(path)
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		return nil, pathErr.Err
-	} else if err != nil {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathErr.Err // The caller names the file.
+	}
+	if err != nil {
 		return nil, err
 	}
 	switch start := bytes.TrimSpace(text); {
@@ -61,7 +62,7 @@ func readText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 
 	buffered := bufio.NewReader(file)
 	var source io.Reader = buffered
@@ -81,11 +82,11 @@ func readText(path string) ([]byte, error) {
 // decode is json.Unmarshal with errors in the file's terms, not Go's.
 func decode(text []byte, into any) error {
 	err := json.Unmarshal(text, into)
-	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: not valid JSON: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	}
-	mismatch := (*json.UnmarshalTypeError)(nil)
-	if !errors.As(err, &mismatch) {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
 		return err
 	}
 	want := "an object"
@@ -108,7 +109,8 @@ func parseEntries[E any](field string, entries []json.RawMessage, convert func(*
 	types := make([]*model.InstanceType, len(entries))
 	errs := make([]error, len(entries))
 	var workers sync.WaitGroup
-	for first, stride := 0, runtime.GOMAXPROCS(0); first < stride; first++ {
+	stride := runtime.GOMAXPROCS(0)
+	for first := range stride {
 		workers.Go(func() {
 			for i := first; i < len(entries); i += stride {
 				var entry E

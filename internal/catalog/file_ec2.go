@@ -79,7 +79,7 @@ func (e *ec2Entry) convert(sold market, labels *labelChecker) (*model.InstanceTy
 	if err != nil {
 		return nil, err
 	}
-	t.Offerings = sold.offerings(price)
+	t.Offerings = sold.offerings(price, SpotDiscountPercent)
 
 	required := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}
 	if t.Capacity, err = e.Capacity.parse("capacity", required...); err != nil {

@@ -74,7 +74,8 @@ func (e *kwokEntry) convert(labels *labelChecker) (*model.InstanceType, error) {
 		if err != nil {
 			return nil, fmt.Errorf("offerings[%d].%w", i, err)
 		}
-		if t.Offerings = append(t.Offerings, offerings...); len(t.Offerings) > MaxOfferings {
+		t.Offerings = append(t.Offerings, offerings...)
+		if len(t.Offerings) > MaxOfferings {
 			return nil, fmt.Errorf("offerings: more than the limit of %d", MaxOfferings)
 		}
 	}

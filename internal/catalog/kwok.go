@@ -16,7 +16,7 @@ import (
 const (
 	kwokPricePerCPU     = 25_000_000 // billionths of a dollar
 	kwokBytesPerNano    = 1000       // $0.001 for 10^9 bytes
-	kwokSpotPercent     = 70
+	kwokSpotDiscount    = 30         // percent
 	kwokReservedCPU     = 100
 	kwokReservedMemory  = 10 * mebibyte
 	kubeletDefaultPods  = 110
@@ -26,7 +26,7 @@ const (
 
 // builtinKWOK returns the 144 made-up types of Karpenter's KWOK provider.
 func builtinKWOK() []*model.InstanceType {
-	var sold []model.Offering
+	var sold market
 	for _, zone := range []string{"test-zone-a", "test-zone-b", "test-zone-c", "test-zone-d"} {
 		for _, capacityType := range []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot} {
 			labels := map[string]string{corev1.LabelTopologyZone: zone, karpv1.LabelCapacityType: capacityType}
@@ -47,7 +47,8 @@ func builtinKWOK() []*model.InstanceType {
 				corev1.ResourceEphemeralStorage: 20 * gibibyte,
 				corev1.ResourcePods:             min(cpus*kwokPodsPerCPU, kwokMostPodsPerNode),
 			}
-			offerings := kwokPrices(sold, capacity)
+			onDemand := model.Price(cpus*kwokPricePerCPU + capacity[corev1.ResourceMemory]/kwokBytesPerNano)
+			offerings := sold.offerings(onDemand, kwokSpotDiscount)
 			for _, arch := range []string{"amd64", "arm64"} {
 				for _, os := range []string{"linux", "windows"} {
 					t := kwokType(fmt.Sprintf("%s-%dx-%s-%s", family.name, cpus, arch, os), arch, capacity)
@@ -59,19 +60,6 @@ func builtinKWOK() []*model.InstanceType {
 		}
 	}
 	return types
-}
-
-func kwokPrices(sold []model.Offering, capacity model.Resources) []model.Offering {
-	onDemand := model.Price(capacity[corev1.ResourceCPU]/1000*kwokPricePerCPU + capacity[corev1.ResourceMemory]/kwokBytesPerNano)
-	offerings := make([]model.Offering, len(sold))
-	for i, offering := range sold {
-		offering.Price = onDemand
-		if offering.CapacityType == karpv1.CapacityTypeSpot {
-			offering.Price = onDemand * kwokSpotPercent / 100
-		}
-		offerings[i] = offering
-	}
-	return offerings
 }
 
 var awsStyleName = regexp.MustCompile(`^\w+(-\w+)?\.(nano|micro|small|medium|large|\d*xlarge|metal(-\w+)?)$`)

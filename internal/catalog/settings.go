@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/bootstrap"
@@ -74,6 +73,7 @@ func (t Threshold) of(capacity int64) int64 {
 
 // SettingsOf gathers the settings that a class's fields and its merged user data make.
 func SettingsOf(class *awsv1.EC2NodeClass) (Settings, error) {
+	// spec.kubelet is checked alone first, so that a fault in it is not blamed on the user data.
 	if err := new(Settings).readKubelet(bootstrap.DeclaredKubelet(class)); err != nil {
 		return Settings{}, fmt.Errorf("spec.kubelet.%w", err)
 	}
@@ -121,7 +121,7 @@ func settingsFor(class *awsv1.EC2NodeClass, node bootstrap.Node) (Settings, erro
 		s.Family = awsv1.AMIFamilyBottlerocket
 	}
 	if len(class.Spec.NetworkInterfaces) > 0 {
-		s.EFAs = ptr.To[int64](0)
+		s.EFAs = new(int64(0))
 	}
 	for _, nic := range class.Spec.NetworkInterfaces {
 		if nic.InterfaceType == awsv1.InterfaceTypeEFAOnly {
@@ -202,7 +202,11 @@ func kubeletDiskBytes(family awsv1.AMIFamily, mappings []awsv1.BlockDeviceMappin
 		if mapping.RootVolume {
 			return mapping.EBS.VolumeSize.Value()
 		}
-		if family == awsv1.AMIFamilyCustom && i == len(mappings)-1 || family != awsv1.AMIFamilyCustom && mapping.DeviceName == device {
+		holdsData := mapping.DeviceName == device
+		if family == awsv1.AMIFamilyCustom { // Its devices are not known, so the last is taken.
+			holdsData = i == len(mappings)-1
+		}
+		if holdsData {
 			size = mapping.EBS.VolumeSize.Value()
 		}
 	}

@@ -85,7 +85,8 @@ func cellsOf(t *model.InstanceType) map[string]string {
 		return strconv.FormatInt(amount, 10)
 	}
 	for name, capacity := range t.Capacity {
-		if cells["capacity:"+string(name)] = amount(name, capacity); slices.Contains(reservable(), name) {
+		cells["capacity:"+string(name)] = amount(name, capacity)
+		if slices.Contains(reservable(), name) {
 			cells["allocatable:"+string(name)] = amount(name, t.Allocatable[name])
 		}
 	}

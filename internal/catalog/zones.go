@@ -13,9 +13,6 @@ import (
 // Zone is a zone of a real account. Its ID and region may be unknown.
 type Zone struct{ Name, ID, Region string }
 
-// IsBuiltIn reports whether the catalog is the one that needs no file.
-func (c *Catalog) IsBuiltIn() bool { return c.builtIn }
-
 // InZones returns copies of the types that are sold in these zones alone, each on the terms of its first zone.
 func InZones(types []*model.InstanceType, zones []Zone) []*model.InstanceType {
 	type way struct{ zone, capacityType string }

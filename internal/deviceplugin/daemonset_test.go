@@ -14,6 +14,7 @@ import (
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/model"
 )
@@ -23,9 +24,9 @@ func sampleTypes() []*model.InstanceType {
 	machine := func(name, os, manufacturer string, gpus int64) *model.InstanceType {
 		labels := map[string]string{corev1.LabelInstanceTypeStable: name, corev1.LabelOSStable: os}
 		if manufacturer != "" {
-			labels[labelManufacturer] = manufacturer
+			labels[awsv1.LabelGPUManufacturer] = manufacturer
 		}
-		return &model.InstanceType{Name: name, Labels: labels, Capacity: model.Resources{nvidiaGPU: gpus}, Offerings: []model.Offering{{Unavailable: true}}}
+		return &model.InstanceType{Name: name, Labels: labels, Capacity: model.Resources{model.ResourceNVIDIAGPU: gpus}, Offerings: []model.Offering{{Unavailable: true}}}
 	}
 	return []*model.InstanceType{
 		machine("cpu", "linux", "", 0), machine("amd", "linux", "amd", 0), machine("windows", "windows", "nvidia", 1),
@@ -46,7 +47,7 @@ func someTaints(random *rand.Rand) []corev1.Taint {
 	var taints []corev1.Taint
 	for range random.IntN(3) {
 		taints = append(taints, corev1.Taint{
-			Key:    []string{"team", "example.com/cold", nvidiaGPU, "CriticalAddonsOnly"}[random.IntN(4)],
+			Key:    []string{"team", "example.com/cold", keyGPUTaint, "CriticalAddonsOnly"}[random.IntN(4)],
 			Value:  []string{"", "ml", "cv"}[random.IntN(3)],
 			Effect: []corev1.TaintEffect{"NoSchedule", "PreferNoSchedule", "NoExecute"}[random.IntN(3)],
 		})
@@ -91,7 +92,7 @@ func TestThePluginReachesEveryNVIDIANodeAndNoOther(t *testing.T) {
 				t.Fatalf("seed %d: node %v: selected is %t (%v), want %t", seed, node.Labels, selected, err, want)
 			}
 			for _, taint := range node.Spec.Taints {
-				builtIn := taint.Key == "CriticalAddonsOnly" || taint.Key == nvidiaGPU && taint.Effect == "NoSchedule"
+				builtIn := taint.Key == "CriticalAddonsOnly" || taint.Key == keyGPUTaint && taint.Effect == "NoSchedule"
 				tolerated := schedulinghelpers.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, &taint, false)
 				if tolerated != (builtIn || slices.Contains(needed, taint)) {
 					t.Fatalf("seed %d: %s: tolerated is %t with %v", seed, taint.ToString(), tolerated, spec.Tolerations)
@@ -128,7 +129,7 @@ func TestAnotherPoolOrTypeDoesNotRestartThePlugin(t *testing.T) {
 	pool := samplePool("second", "gpu", "nvidia-new", "cpu")
 	pool.InstanceTypes = append(pool.InstanceTypes, &model.InstanceType{
 		Name:      "nvidia-new",
-		Labels:    map[string]string{corev1.LabelInstanceTypeStable: "nvidia-new", labelManufacturer: "nvidia"},
+		Labels:    map[string]string{corev1.LabelInstanceTypeStable: "nvidia-new", awsv1.LabelGPUManufacturer: "nvidia"},
 		Offerings: []model.Offering{{}},
 	})
 	second, ok := GroupOf(pool, false)

@@ -91,7 +91,7 @@ func sortedSet(values []string) []string {
 func Tolerations(groups []Group) []corev1.Toleration {
 	builtIn := []corev1.Toleration{
 		{Key: "CriticalAddonsOnly", Operator: corev1.TolerationOpExists},
-		{Key: nvidiaGPU, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+		{Key: keyGPUTaint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 	}
 	tolerations := slices.Clone(builtIn)
 	for _, group := range groups {

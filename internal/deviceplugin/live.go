@@ -54,6 +54,7 @@ func PoolNeed(pool *model.Pool) (Need, bool) {
 	return Need{Group: group, lasting: pool.Taints, labels: pool.Labels, open: varies}, ok
 }
 
+// undecided is the need of something of which too little is known: any label may yet turn out to match.
 func undecided(name string, labels map[string]string, taints []corev1.Taint) Need {
 	return Need{Group: Group{Name: name, Taints: taints}, labels: labels, unsure: true, open: func(string) bool { return true }}
 }

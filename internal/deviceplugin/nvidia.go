@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// nvidiaGPU is both the resource that the plugin advertises and the customary taint of GPU nodes.
-	nvidiaGPU          = "nvidia.com/gpu"
-	labelManufacturer  = awsv1.LabelGPUManufacturer
+	// keyGPUTaint is that of the customary taint of GPU nodes.
+	keyGPUTaint        = "nvidia.com/gpu"
 	manufacturerNVIDIA = "nvidia"
 )
 
@@ -25,7 +24,7 @@ var nvidiaFamily = regexp.MustCompile(`^(cg|g|gr|p|u-p)[0-9]+([b-z-][a-z0-9-]*)?
 
 // IsNVIDIA reports whether a type has NVIDIA GPUs.
 func IsNVIDIA(t *model.InstanceType) bool {
-	return t.Labels[labelManufacturer] == manufacturerNVIDIA || t.Capacity[nvidiaGPU] > 0 || t.Capacity[nvidiaGPU+".shared"] > 0
+	return t.Labels[awsv1.LabelGPUManufacturer] == manufacturerNVIDIA || CountsGPUs(t.Capacity)
 }
 
 // NamedLikeNVIDIA judges by its name an EC2 type that is too old or too new for the catalog.

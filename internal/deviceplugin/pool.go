@@ -47,7 +47,7 @@ func nvidiaHardware(types []*model.InstanceType) []model.Requirement {
 	var labelled bool
 	var names []string
 	for _, t := range types {
-		if t.Labels[labelManufacturer] == manufacturerNVIDIA {
+		if t.Labels[awsv1.LabelGPUManufacturer] == manufacturerNVIDIA {
 			labelled = true
 		} else if IsNVIDIA(t) {
 			names = append(names, t.Name)
@@ -55,7 +55,7 @@ func nvidiaHardware(types []*model.InstanceType) []model.Requirement {
 	}
 	var alternatives []model.Requirement
 	if labelled {
-		alternatives = append(alternatives, model.In(labelManufacturer, manufacturerNVIDIA))
+		alternatives = append(alternatives, model.In(awsv1.LabelGPUManufacturer, manufacturerNVIDIA))
 	}
 	if len(names) > 0 {
 		alternatives = append(alternatives, model.In(corev1.LabelInstanceTypeStable, sortedSet(names)...))

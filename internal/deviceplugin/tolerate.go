@@ -36,7 +36,8 @@ func Tolerate(set Installed, all []Installed, needs []Need) *appsv1.DaemonSet {
 		if !need.selectedBy(set.Nodes) {
 			continue
 		}
-		inUse = append(append(inUse, need.Taints...), need.undeclared...)
+		inUse = append(inUse, need.Taints...)
+		inUse = append(inUse, need.undeclared...)
 		// Plugins that their owner has set apart by tolerations must not come to share nodes.
 		if !need.unsure && (need.meantFor(set) || !slices.ContainsFunc(all, need.meantFor)) {
 			required = append(required, need.Taints...)

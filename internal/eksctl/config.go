@@ -84,7 +84,8 @@ func Read(document *manifest.Document, catalog []*model.InstanceType) ([]NodeGro
 
 func (g *NodeGroup) read(entry value, catalog []*model.InstanceType) {
 	name := entry.get("name")
-	if g.Name = name.text(); g.Name == "" {
+	g.Name = name.text()
+	if g.Name == "" {
 		name.refuse("missing; give the node group a name")
 	} else if len(validation.IsValidLabelValue(g.Name)) > 0 {
 		name.refuse("%q is not a valid name; use up to 63 letters, digits and -", g.Name)

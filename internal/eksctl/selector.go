@@ -15,26 +15,20 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-const (
-	labelCPUs   = awsv1.LabelCPU
-	labelMemory = awsv1.LabelMemory
-	labelGPUs   = awsv1.LabelGPUCount
-)
-
 // selectTypes returns the catalog's types that an instanceSelector matches. As
 // in eksctl, figures are exact, and a selector that says nothing of GPUs admits them.
 func selectTypes(selector value, catalog []*model.InstanceType) []*model.InstanceType {
 	selector.only("vCPUs", "memory", "gpus", "neuron_devices", "cpuArchitecture", "allow", "deny")
 	wanted := map[string]int64{}
 	if cpus := selector.get("vCPUs").count(); cpus > 0 {
-		wanted[labelCPUs] = cpus
+		wanted[awsv1.LabelCPU] = cpus
 	}
 	if memory := selector.get("memory"); memory.present() && memory.raw != "" {
-		wanted[labelMemory] = mebibytes(memory)
+		wanted[awsv1.LabelMemory] = mebibytes(memory)
 	}
 	refusesGPUs := false
 	if gpus := selector.get("gpus"); gpus.present() {
-		wanted[labelGPUs], refusesGPUs = gpus.count(), gpus.count() == 0
+		wanted[awsv1.LabelGPUCount], refusesGPUs = gpus.count(), gpus.count() == 0
 	}
 	neurons := selector.get("neuron_devices").count()
 	arch := architecture(selector.get("cpuArchitecture"))
@@ -50,7 +44,7 @@ func selectTypes(selector value, catalog []*model.InstanceType) []*model.Instanc
 		// A slice of a GPU is counted as none.
 		return refusesGPUs && deviceplugin.IsNVIDIA(t) ||
 			t.Labels[corev1.LabelArchStable] != arch ||
-			neurons > 0 && t.Capacity["aws.amazon.com/neuron"] != neurons ||
+			neurons > 0 && t.Capacity[awsv1.ResourceNeuron] != neurons ||
 			allow != nil && !allow.MatchString(t.Name) ||
 			deny != nil && deny.MatchString(t.Name)
 	})

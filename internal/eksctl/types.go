@@ -32,12 +32,7 @@ func (g *NodeGroup) readTypes(entry value, catalog []*model.InstanceType) {
 		var names []string
 		for _, field := range named {
 			names = append(names, field.text())
-			if name := field.text(); !retiredType.MatchString(name) && !slices.ContainsFunc(catalog, func(t *model.InstanceType) bool { return t.Name == name }) {
-				g.unknownTypes = append(g.unknownTypes, name)
-			}
-			if isNVIDIA(field, catalog) {
-				g.NVIDIATypes = append(g.NVIDIATypes, field.text())
-			}
+			g.addNamed(field, catalog)
 		}
 		g.source = strings.Join(names, ", ")
 	case len(selector.keys()) > 0:
@@ -58,13 +53,19 @@ func (g *NodeGroup) readTypes(entry value, catalog []*model.InstanceType) {
 	}
 }
 
-func isNVIDIA(field value, catalog []*model.InstanceType) bool {
+// addNamed judges a type by the catalog, or by its name if the catalog lacks it.
+func (g *NodeGroup) addNamed(field value, catalog []*model.InstanceType) {
 	name := field.text()
-	if i := slices.IndexFunc(catalog, func(t *model.InstanceType) bool { return t.Name == name }); i >= 0 {
-		return deviceplugin.IsNVIDIA(catalog[i])
-	}
-	if !typeName.MatchString(name) {
+	nvidia := deviceplugin.NamedLikeNVIDIA(name)
+	switch i := slices.IndexFunc(catalog, func(t *model.InstanceType) bool { return t.Name == name }); {
+	case i >= 0:
+		nvidia = deviceplugin.IsNVIDIA(catalog[i])
+	case !typeName.MatchString(name):
 		field.refuse("%q is not an instance type; write one such as g5.xlarge, in lower case", name)
+	case !retiredType.MatchString(name):
+		g.unknownTypes = append(g.unknownTypes, name)
 	}
-	return deviceplugin.NamedLikeNVIDIA(name)
+	if nvidia {
+		g.NVIDIATypes = append(g.NVIDIATypes, name)
+	}
 }
