@@ -91,8 +91,8 @@ func cheapestTypes(choices []model.Choice, varied model.Requirements) []model.Ch
 	for _, c := range choices {
 		adds := func(r model.Requirement) bool {
 			values := valuesOf(kept, r.Key)
-			value, _ := c.Type.Label(c.Offering, r.Key)
-			return values.Len() < r.MinValues && !values.Has(value)
+			value, labelled := c.Type.Label(c.Offering, r.Key)
+			return labelled && values.Len() < r.MinValues && !values.Has(value)
 		}
 		if names.Has(c.Type.Name) || names.Len() < fleetTypes || slices.ContainsFunc(varied, adds) {
 			kept = append(kept, c)
