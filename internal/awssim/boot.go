@@ -27,7 +27,8 @@ const tick = 50 * time.Millisecond
 // stripesDisks finds each family's way to ask for RAID0.
 var stripesDisks = regexp.MustCompile(`(?i)raid0|mount-instance-storage`)
 
-// Boot has instances join a cluster as Nodes until ctx ends. It deletes the Nodes of those that end, as the cloud's controller manager would.
+// Boot has instances join a cluster as Nodes until ctx ends.
+// It deletes the Nodes of those that end, as the cloud's controller manager would.
 func (s *Server) Boot(ctx context.Context, cluster client.Client) {
 	for pause(ctx) {
 		joining, leaving := s.due()
@@ -116,8 +117,12 @@ func (s *Server) nodeOf(i *Instance) (*corev1.Node, error) {
 	}
 
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: nodeName(i), Labels: labelsOf(i, t), Annotations: map[string]string{kubelet.FakeNodeAnnotation: kubelet.FakeNodeValue}},
-		Spec:       corev1.NodeSpec{ProviderID: i.ProviderID(), Taints: booted.Taints},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        nodeName(i),
+			Labels:      labelsOf(i, t),
+			Annotations: map[string]string{kubelet.FakeNodeAnnotation: kubelet.FakeNodeValue},
+		},
+		Spec: corev1.NodeSpec{ProviderID: i.ProviderID(), Taints: booted.Taints},
 	}
 	maps.Copy(node.Labels, booted.Labels)
 	kubelet.Equip(node, t)
@@ -127,7 +132,12 @@ func (s *Server) nodeOf(i *Instance) (*corev1.Node, error) {
 
 // labelsOf returns those that the kubelet and the cloud's controller manager set.
 func labelsOf(i *Instance, t *model.InstanceType) map[string]string {
-	labels := map[string]string{corev1.LabelHostname: nodeName(i), corev1.LabelTopologyRegion: Region, corev1.LabelTopologyZone: i.Zone, awsv1.LabelZoneID: zoneID(i.Zone)}
+	labels := map[string]string{
+		corev1.LabelHostname:       nodeName(i),
+		corev1.LabelTopologyRegion: Region,
+		corev1.LabelTopologyZone:   i.Zone,
+		awsv1.LabelZoneID:          zoneID(i.Zone),
+	}
 	for _, key := range []string{corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelWindowsBuild} {
 		if value, ok := t.Labels[key]; ok {
 			labels[key] = value

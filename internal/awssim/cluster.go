@@ -14,8 +14,12 @@ func (s *Server) describeCluster(in *named) (map[string]any, error) {
 		return nil, refuse("ResourceNotFoundException", "No cluster found for name: %s.", in.Name)
 	}
 	return map[string]any{"cluster": map[string]any{
-		"name": in.Name, "arn": s.clusterARN(), "version": s.account.KubernetesVersion, "endpoint": clusterEndpoint,
-		"certificateAuthority": map[string]string{"data": "c2ltdWxhdGVk"}, "kubernetesNetworkConfig": map[string]string{"serviceIpv4Cidr": "10.100.0.0/16"},
+		"name":                    in.Name,
+		"arn":                     s.clusterARN(),
+		"version":                 s.account.KubernetesVersion,
+		"endpoint":                clusterEndpoint,
+		"certificateAuthority":    map[string]string{"data": "c2ltdWxhdGVk"},
+		"kubernetesNetworkConfig": map[string]string{"serviceIpv4Cidr": "10.100.0.0/16"},
 	}}, nil
 }
 

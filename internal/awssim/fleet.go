@@ -70,11 +70,21 @@ func (s *Server) createFleet(in *ec2.CreateFleetInput) (out ec2.CreateFleetOutpu
 	for _, o := range options {
 		lifecycle := ec2types.InstanceLifecycle(o.Market)
 		if code, message := s.obstacle(o.Instance); code != "" {
-			out.Errors = append(out.Errors, ec2types.CreateFleetError{ErrorCode: &code, ErrorMessage: &message, Lifecycle: lifecycle, LaunchTemplateAndOverrides: o.sent})
+			out.Errors = append(out.Errors, ec2types.CreateFleetError{
+				ErrorCode:                  &code,
+				ErrorMessage:               &message,
+				Lifecycle:                  lifecycle,
+				LaunchTemplateAndOverrides: o.sent,
+			})
 			continue
 		}
 		s.launch(o.Instance)
-		out.Instances = []ec2types.CreateFleetInstance{{InstanceIds: []string{o.ID}, InstanceType: ec2types.InstanceType(o.Type), Lifecycle: lifecycle, LaunchTemplateAndOverrides: o.sent}}
+		out.Instances = []ec2types.CreateFleetInstance{{
+			InstanceIds:                []string{o.ID},
+			InstanceType:               ec2types.InstanceType(o.Type),
+			Lifecycle:                  lifecycle,
+			LaunchTemplateAndOverrides: o.sent,
+		}}
 		break
 	}
 	if token != "" {
@@ -102,15 +112,24 @@ func (s *Server) optionsOf(in *ec2.CreateFleetInput) (options []option, err erro
 		tags, _ := s.tagsToCreate(in.TagSpecifications, ec2types.ResourceTypeInstance) // launchable has checked them.
 		for _, override := range config.Overrides {
 			instance := &Instance{
-				Type: string(override.InstanceType), Subnet: aws.ToString(override.SubnetId), Image: aws.ToString(cmp.Or(override.ImageId, t.data.ImageId)),
-				Market: string(in.TargetCapacitySpecification.DefaultTargetCapacityType), Tags: tags, Template: t.data, UserData: t.userData,
+				Type:     string(override.InstanceType),
+				Subnet:   aws.ToString(override.SubnetId),
+				Image:    aws.ToString(cmp.Or(override.ImageId, t.data.ImageId)),
+				Market:   string(in.TargetCapacitySpecification.DefaultTargetCapacityType),
+				Tags:     tags,
+				Template: t.data,
+				UserData: t.userData,
 			}
 			if err := s.complete(instance, images); err != nil {
 				return nil, err
 			}
 			o := option{instance, &ec2types.LaunchTemplateAndOverridesResponse{
 				LaunchTemplateSpecification: &ec2types.FleetLaunchTemplateSpecification{LaunchTemplateId: t.LaunchTemplateId, Version: new("1")},
-				Overrides:                   &ec2types.FleetLaunchTemplateOverrides{InstanceType: override.InstanceType, SubnetId: override.SubnetId, ImageId: override.ImageId},
+				Overrides: &ec2types.FleetLaunchTemplateOverrides{
+					InstanceType: override.InstanceType,
+					SubnetId:     override.SubnetId,
+					ImageId:      override.ImageId,
+				},
 			}, priceOf(s.typeNamed(instance.Type), false, false).Dollars()}
 			if prioritized {
 				o.rank = aws.ToFloat64(override.Priority)

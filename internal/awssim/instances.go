@@ -89,8 +89,18 @@ func (s *Server) describeInstances(in *ec2.DescribeInstancesInput) (out ec2.Desc
 
 func (s *Server) describe(i *Instance) ec2types.Instance {
 	item := ec2types.Instance{
-		InstanceId: &i.ID, InstanceType: ec2types.InstanceType(i.Type), ImageId: &i.Image, LaunchTime: &i.Launched, State: i.state(), Tags: awsapi.Tags(i.Tags),
-		Placement: &ec2types.Placement{AvailabilityZone: &i.Zone, AvailabilityZoneId: new(zoneID(i.Zone)), Tenancy: ec2types.Tenancy(i.Tenancy), PartitionNumber: &i.Partition},
+		InstanceId:   &i.ID,
+		InstanceType: ec2types.InstanceType(i.Type),
+		ImageId:      &i.Image,
+		LaunchTime:   &i.Launched,
+		State:        i.state(),
+		Tags:         awsapi.Tags(i.Tags),
+		Placement: &ec2types.Placement{
+			AvailabilityZone:   &i.Zone,
+			AvailabilityZoneId: new(zoneID(i.Zone)),
+			Tenancy:            ec2types.Tenancy(i.Tenancy),
+			PartitionNumber:    &i.Partition,
+		},
 	}
 	if i.Market == "spot" {
 		item.InstanceLifecycle, item.SpotInstanceRequestId = ec2types.InstanceLifecycleTypeSpot, new("sir-"+i.ID[2:])
@@ -121,9 +131,12 @@ func (s *Server) describeStatus(in *ec2.DescribeInstanceStatusInput) (out ec2.De
 		healthy := &ec2types.InstanceStatusSummary{Status: ec2types.SummaryStatusOk}
 		status := ec2types.InstanceStatus{InstanceId: &i.ID, InstanceState: i.state(), InstanceStatus: healthy, SystemStatus: healthy}
 		if since := i.impaired; !since.IsZero() {
-			status.SystemStatus = &ec2types.InstanceStatusSummary{Status: ec2types.SummaryStatusImpaired, Details: []ec2types.InstanceStatusDetails{
-				{Name: ec2types.StatusNameReachability, Status: ec2types.StatusTypeFailed, ImpairedSince: &since},
-			}}
+			status.SystemStatus = &ec2types.InstanceStatusSummary{
+				Status: ec2types.SummaryStatusImpaired,
+				Details: []ec2types.InstanceStatusDetails{
+					{Name: ec2types.StatusNameReachability, Status: ec2types.StatusTypeFailed, ImpairedSince: &since},
+				},
+			}
 		}
 		if i.retiring {
 			status.Events = []ec2types.InstanceStatusEvent{{Code: ec2types.EventCodeInstanceRetirement, Description: new("The instance is running on degraded hardware")}}

@@ -40,7 +40,11 @@ func (s *Server) spotPrices(in *ec2.DescribeSpotPriceHistoryInput) (out ec2.Desc
 			price := priceOf(t, true, product == "Windows").String()
 			for _, zone := range zones() {
 				l.items = append(l.items, ec2types.SpotPrice{
-					InstanceType: ec2types.InstanceType(t.Name), AvailabilityZone: &zone, ProductDescription: ec2types.RIProductDescription(product), SpotPrice: &price, Timestamp: &now,
+					InstanceType:       ec2types.InstanceType(t.Name),
+					AvailabilityZone:   &zone,
+					ProductDescription: ec2types.RIProductDescription(product),
+					SpotPrice:          &price,
+					Timestamp:          &now,
 				})
 			}
 		}

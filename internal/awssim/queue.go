@@ -24,7 +24,14 @@ type message struct {
 func (s *Server) notify(detailType string, detail map[string]string) {
 	id := s.newID("event")
 	body, _ := json.Marshal(map[string]any{ // Strings and present times always encode.
-		"version": "0", "id": id, "source": "aws.ec2", "detail-type": detailType, "account": accountID, "region": Region, "time": time.Now().UTC(), "detail": detail,
+		"version":     "0",
+		"id":          id,
+		"source":      "aws.ec2",
+		"detail-type": detailType,
+		"account":     accountID,
+		"region":      Region,
+		"time":        time.Now().UTC(),
+		"detail":      detail,
 	})
 	s.queue = append(s.queue, &message{id: id, body: string(body)})
 }
@@ -44,7 +51,12 @@ func (s *Server) receive(in *sqs.ReceiveMessageInput) (map[string]any, error) {
 	for _, m := range s.queue {
 		if time.Now().After(m.hidden) && len(messages) < max(int(in.MaxNumberOfMessages), 1) {
 			m.hidden = time.Now().Add(time.Duration(in.VisibilityTimeout) * time.Second)
-			messages = append(messages, map[string]string{"MessageId": m.id, "ReceiptHandle": m.id, "Body": m.body, "MD5OfBody": fmt.Sprintf("%x", md5.Sum([]byte(m.body)))})
+			messages = append(messages, map[string]string{
+				"MessageId":     m.id,
+				"ReceiptHandle": m.id,
+				"Body":          m.body,
+				"MD5OfBody":     fmt.Sprintf("%x", md5.Sum([]byte(m.body))),
+			})
 		}
 	}
 	if len(messages) == 0 {

@@ -66,9 +66,18 @@ func (s *Server) describeReservations(in *ec2.DescribeCapacityReservationsInput)
 	l := listing[ec2types.CapacityReservation]{filters: in.Filters}
 	for _, r := range s.account.Reservations {
 		item := ec2types.CapacityReservation{
-			CapacityReservationId: &r.ID, InstanceType: &r.InstanceType, AvailabilityZone: &r.Zone, OwnerId: new(accountID), EndDate: r.Ends,
-			TotalInstanceCount: &r.Count, AvailableInstanceCount: new(s.freePlaces(r)), Interruptible: &r.Interruptible, Tags: awsapi.Tags(r.Tags),
-			InstanceMatchCriteria: ec2types.InstanceMatchCriteriaTargeted, ReservationType: ec2types.CapacityReservationTypeDefault, State: ec2types.CapacityReservationStateActive,
+			CapacityReservationId:  &r.ID,
+			InstanceType:           &r.InstanceType,
+			AvailabilityZone:       &r.Zone,
+			OwnerId:                new(accountID),
+			EndDate:                r.Ends,
+			TotalInstanceCount:     &r.Count,
+			AvailableInstanceCount: new(s.freePlaces(r)),
+			Interruptible:          &r.Interruptible,
+			Tags:                   awsapi.Tags(r.Tags),
+			InstanceMatchCriteria:  ec2types.InstanceMatchCriteriaTargeted,
+			ReservationType:        ec2types.CapacityReservationTypeDefault,
+			State:                  ec2types.CapacityReservationStateActive,
 		}
 		if r.CapacityBlock {
 			item.ReservationType = ec2types.CapacityReservationTypeCapacityBlock
@@ -86,7 +95,11 @@ func (s *Server) describePlacementGroups(in *ec2.DescribePlacementGroupsInput) (
 	for _, g := range s.account.PlacementGroups {
 		if slices.Contains(in.GroupIds, g.ID) || slices.Contains(in.GroupNames, cmp.Or(g.Name, g.ID)) {
 			out.PlacementGroups = append(out.PlacementGroups, ec2types.PlacementGroup{
-				GroupId: &g.ID, GroupName: &g.Name, Strategy: ec2types.PlacementStrategy(g.Strategy), PartitionCount: &g.Partitions, State: ec2types.PlacementGroupStateAvailable,
+				GroupId:        &g.ID,
+				GroupName:      &g.Name,
+				Strategy:       ec2types.PlacementStrategy(g.Strategy),
+				PartitionCount: &g.Partitions,
+				State:          ec2types.PlacementGroupStateAvailable,
 			})
 		}
 	}

@@ -84,7 +84,11 @@ func (s *Server) Config() aws.Config { return ConfigFor(s.URL) }
 
 // ConfigFor is Config for any endpoint.
 func ConfigFor(endpoint string) aws.Config {
-	return aws.Config{Region: Region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(dummyCredential, dummyCredential, "")}
+	return aws.Config{
+		Region:       Region,
+		BaseEndpoint: &endpoint,
+		Credentials:  credentials.NewStaticCredentialsProvider(dummyCredential, dummyCredential, ""),
+	}
 }
 
 // Environment does as Config for a child process. It leaves out the user's own AWS settings.

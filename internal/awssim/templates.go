@@ -39,7 +39,12 @@ func (s *Server) createTemplate(in *ec2.CreateLaunchTemplateInput) (out ec2.Crea
 	if t.userData, err = base64.StdEncoding.DecodeString(aws.ToString(t.data.UserData)); err != nil || len(t.userData) > maxUserData {
 		return out, refuse("InvalidUserData.Malformed", "User data is limited to %d bytes of base64.", maxUserData)
 	}
-	t.LaunchTemplate = ec2types.LaunchTemplate{LaunchTemplateName: &name, LaunchTemplateId: new(s.newID("lt")), CreateTime: new(time.Now()), Tags: in.TagSpecifications[0].Tags}
+	t.LaunchTemplate = ec2types.LaunchTemplate{
+		LaunchTemplateName: &name,
+		LaunchTemplateId:   new(s.newID("lt")),
+		CreateTime:         new(time.Now()),
+		Tags:               in.TagSpecifications[0].Tags,
+	}
 	s.templates[name], out.LaunchTemplate = t, &t.LaunchTemplate
 	return out, nil
 }

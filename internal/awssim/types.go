@@ -39,7 +39,9 @@ func infoOf(t *model.InstanceType) ec2types.InstanceTypeInfo {
 	text := func(label string) *string { return new(t.Labels[label]) }
 	addresses := max(catalog.PodAddressesPerInterface(t), 1)
 	info := ec2types.InstanceTypeInfo{
-		InstanceType: ec2types.InstanceType(t.Name), BareMetal: new(isMetal(t)), Hypervisor: ec2types.InstanceTypeHypervisor(t.Labels[awsv1.LabelHypervisor]),
+		InstanceType:          ec2types.InstanceType(t.Name),
+		BareMetal:             new(isMetal(t)),
+		Hypervisor:            ec2types.InstanceTypeHypervisor(t.Labels[awsv1.LabelHypervisor]),
 		SupportedUsageClasses: []ec2types.UsageClassType{ec2types.UsageClassTypeOnDemand, ec2types.UsageClassTypeSpot},
 		VCpuInfo:              &ec2types.VCpuInfo{DefaultVCpus: number(awsv1.LabelCPU)},
 		MemoryInfo:            &ec2types.MemoryInfo{SizeInMiB: new(int64(*number(awsv1.LabelMemory)))},
@@ -49,7 +51,9 @@ func infoOf(t *model.InstanceType) ec2types.InstanceTypeInfo {
 			SupportedArchitectures: []ec2types.ArchitectureType{ec2types.ArchitectureType(architectureOf(t))},
 		},
 		NetworkInfo: &ec2types.NetworkInfo{
-			DefaultNetworkCardIndex: aws.Int32(0), Ipv4AddressesPerInterface: new(int32(addresses + 1)), EnaSupport: ec2types.EnaSupportSupported,
+			DefaultNetworkCardIndex:      aws.Int32(0),
+			Ipv4AddressesPerInterface:    new(int32(addresses + 1)),
+			EnaSupport:                   ec2types.EnaSupportSupported,
 			EncryptionInTransitSupported: new(t.Labels[awsv1.LabelEncryptionInTransit] == "true"),
 			EfaInfo:                      &ec2types.EfaInfo{MaximumEfaInterfaces: new(int32(t.Capacity[awsv1.ResourceEFA]))},
 		},
@@ -62,24 +66,34 @@ func infoOf(t *model.InstanceType) ec2types.InstanceTypeInfo {
 		info.ProcessorInfo.SupportedFeatures = []ec2types.SupportedAdditionalProcessorFeature{ec2types.SupportedAdditionalProcessorFeatureNestedVirtualization}
 	}
 	if t.Labels[awsv1.LabelEBSBandwidth] != "" {
-		info.EbsInfo = &ec2types.EbsInfo{EbsOptimizedSupport: ec2types.EbsOptimizedSupportDefault, EbsOptimizedInfo: &ec2types.EbsOptimizedInfo{MaximumBandwidthInMbps: number(awsv1.LabelEBSBandwidth)}}
+		info.EbsInfo = &ec2types.EbsInfo{
+			EbsOptimizedSupport: ec2types.EbsOptimizedSupportDefault,
+			EbsOptimizedInfo:    &ec2types.EbsOptimizedInfo{MaximumBandwidthInMbps: number(awsv1.LabelEBSBandwidth)},
+		}
 	}
 	if t.Labels[awsv1.LabelLocalNVMe] != "" {
 		info.InstanceStorageInfo = &ec2types.InstanceStorageInfo{NvmeSupport: ec2types.EphemeralNvmeSupportRequired, TotalSizeInGB: new(int64(*number(awsv1.LabelLocalNVMe)))}
 	}
 	if t.Labels[awsv1.LabelGPUCount] != "" {
 		info.GpuInfo = &ec2types.GpuInfo{Gpus: []ec2types.GpuDeviceInfo{{
-			Name: text(awsv1.LabelGPUName), Manufacturer: text(awsv1.LabelGPUManufacturer), Count: number(awsv1.LabelGPUCount),
-			LogicalGpuCount: new(max(*number(awsv1.LabelGPUCount), 1)), MemoryInfo: &ec2types.GpuDeviceMemoryInfo{SizeInMiB: number(awsv1.LabelGPUMemory)},
+			Name:            text(awsv1.LabelGPUName),
+			Manufacturer:    text(awsv1.LabelGPUManufacturer),
+			Count:           number(awsv1.LabelGPUCount),
+			LogicalGpuCount: new(max(*number(awsv1.LabelGPUCount), 1)),
+			MemoryInfo:      &ec2types.GpuDeviceMemoryInfo{SizeInMiB: number(awsv1.LabelGPUMemory)},
 		}}}
 	}
 	if devices := t.Capacity[awsv1.ResourceNeuron]; devices > 0 {
 		info.NeuronInfo = &ec2types.NeuronInfo{NeuronDevices: []ec2types.NeuronDeviceInfo{{
-			Name: text(awsv1.LabelAcceleratorName), Count: new(int32(devices)), CoreInfo: &ec2types.NeuronDeviceCoreInfo{Count: new(int32(t.Capacity[awsv1.ResourceNeuronCore] / devices))},
+			Name:     text(awsv1.LabelAcceleratorName),
+			Count:    new(int32(devices)),
+			CoreInfo: &ec2types.NeuronDeviceCoreInfo{Count: new(int32(t.Capacity[awsv1.ResourceNeuronCore] / devices))},
 		}}}
 	} else if t.Labels[awsv1.LabelAcceleratorCount] != "" {
 		info.InferenceAcceleratorInfo = &ec2types.InferenceAcceleratorInfo{Accelerators: []ec2types.InferenceDeviceInfo{{
-			Name: text(awsv1.LabelAcceleratorName), Manufacturer: text(awsv1.LabelAcceleratorManufacturer), Count: number(awsv1.LabelAcceleratorCount),
+			Name:         text(awsv1.LabelAcceleratorName),
+			Manufacturer: text(awsv1.LabelAcceleratorManufacturer),
+			Count:        number(awsv1.LabelAcceleratorCount),
 		}}}
 	}
 	return info
@@ -102,7 +116,11 @@ func (s *Server) describeOfferings(in *ec2.DescribeInstanceTypeOfferingsInput) (
 	var l listing[ec2types.InstanceTypeOffering]
 	for _, t := range s.types {
 		for _, zone := range zones() {
-			l.items = append(l.items, ec2types.InstanceTypeOffering{InstanceType: ec2types.InstanceType(t.Name), Location: &zone, LocationType: in.LocationType})
+			l.items = append(l.items, ec2types.InstanceTypeOffering{
+				InstanceType: ec2types.InstanceType(t.Name),
+				Location:     &zone,
+				LocationType: in.LocationType,
+			})
 		}
 	}
 	out.InstanceTypeOfferings, out.NextToken, err = l.page(in.NextToken, in.MaxResults, 1000)

@@ -31,7 +31,12 @@ type Cluster struct {
 
 // PlaceholderCluster stands in where no real cluster is known.
 func PlaceholderCluster() Cluster {
-	return Cluster{Name: "CLUSTER_NAME", Endpoint: "https://cluster-endpoint.invalid", CABundle: "Q0xVU1RFUl9DQV9CVU5ETEU=", ServiceCIDR: "10.100.0.0/16"}
+	return Cluster{
+		Name:        "CLUSTER_NAME",
+		Endpoint:    "https://cluster-endpoint.invalid",
+		CABundle:    "Q0xVU1RFUl9DQV9CVU5ETEU=",
+		ServiceCIDR: "10.100.0.0/16",
+	}
 }
 
 // Request is everything that a node's user data depends on.

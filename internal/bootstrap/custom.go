@@ -80,5 +80,8 @@ func unreadable(format string, err error) []Warning {
 	if fault, ok := errors.AsType[*SyntaxError](err); ok {
 		problem = fmt.Sprintf("line %d, column %d: %s", fault.Line, fault.Column, fault.Problem)
 	}
-	return []Warning{{Key: "spec.userData", Message: "looks like " + format + " but cannot be read, so its kubelet settings are not planned with: " + problem}}
+	return []Warning{{
+		Key:     "spec.userData",
+		Message: "looks like " + format + " but cannot be read, so its kubelet settings are not planned with: " + problem,
+	}}
 }

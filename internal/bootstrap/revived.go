@@ -11,7 +11,10 @@ import (
 // Nodes that are launched after a switch differ from the earlier ones in these.
 func Revived(class *awsv1.EC2NodeClass) (warnings []Warning) {
 	revive := func(key string) {
-		warnings = append(warnings, Warning{Key: key, Message: "has no effect under Karpenter, and takes effect on the nodes that Tenon launches; remove it, unless that is what you want"})
+		warnings = append(warnings, Warning{
+			Key:     key,
+			Message: "has no effect under Karpenter, and takes effect on the nodes that Tenon launches; remove it, unless that is what you want",
+		})
 	}
 	spec := kubeletOf(class)
 	switch class.Family() {

@@ -52,7 +52,10 @@ func renderWindows(request Request) (UserData, error) {
 		}
 	}
 	if request.Class.Spec.InstanceStorePolicy != "" {
-		warnings = append(warnings, Warning{Key: "spec.instanceStorePolicy", Message: "Windows nodes do not put ephemeral storage on local disks; remove it, and size spec.blockDeviceMappings instead"})
+		warnings = append(warnings, Warning{
+			Key:     "spec.instanceStorePolicy",
+			Message: "Windows nodes do not put ephemeral storage on local disks; remove it, and size spec.blockDeviceMappings instead",
+		})
 	}
 	return UserData{Data: []byte(out.String()), Warnings: warnings}, nil
 }

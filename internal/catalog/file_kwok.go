@@ -116,7 +116,12 @@ func (o *kwokOffering) expand(sets []map[string]string, labels *labelChecker) ([
 	}
 	offerings := make([]model.Offering, len(sets))
 	for i, set := range sets {
-		offerings[i] = model.Offering{Zone: set[corev1.LabelTopologyZone], CapacityType: set[karpv1.LabelCapacityType], Labels: set, Price: price}
+		offerings[i] = model.Offering{
+			Zone:         set[corev1.LabelTopologyZone],
+			CapacityType: set[karpv1.LabelCapacityType],
+			Labels:       set,
+			Price:        price,
+		}
 		if offerings[i].CapacityType == karpv1.CapacityTypeReserved {
 			if set[model.LabelReservation] == "" || o.ReservationCapacity < 0 {
 				return nil, fmt.Errorf("Requirements: a reserved offering needs one for %s, and a ReservationCapacity of 0 or more", model.LabelReservation) //nolint:staticcheck // As above.

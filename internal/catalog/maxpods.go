@@ -37,7 +37,11 @@ func (s Settings) networkPods() (podLimit, error) {
 	}
 	return func(t *model.InstanceType) int64 {
 		limit, addresses := t.Capacity[corev1.ResourcePods], max(PodAddressesPerInterface(t), 1)
-		result, _, err := program.Eval(map[string]any{"default_enis": (limit - hostNetworkPods) / addresses, "ips_per_eni": addresses + 1, "max_pods": limit})
+		result, _, err := program.Eval(map[string]any{
+			"default_enis": (limit - hostNetworkPods) / addresses,
+			"ips_per_eni":  addresses + 1,
+			"max_pods":     limit,
+		})
 		if err != nil {
 			return limit
 		}

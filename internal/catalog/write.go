@@ -29,7 +29,11 @@ func (l Listing) WriteJSON(out io.Writer) error {
 	entries := make([]map[string]any, len(l.Types))
 	for i, t := range l.Types {
 		entries[i] = map[string]any{
-			"name": t.Name, "labels": t.Labels, "capacity": t.Capacity.List(), "allocatable": t.Allocatable.List(), "onDemandPrice": t.Offerings[0].Price.Dollars(),
+			"name":          t.Name,
+			"labels":        t.Labels,
+			"capacity":      t.Capacity.List(),
+			"allocatable":   t.Allocatable.List(),
+			"onDemandPrice": t.Offerings[0].Price.Dollars(),
 		}
 	}
 	encoder := json.NewEncoder(out)

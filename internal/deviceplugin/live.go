@@ -83,7 +83,13 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 	if node != nil {
 		maps.Copy(labels, node.Labels)
 	}
-	need := Need{Group: Group{Name: claim.Name, Taints: taints}, lasting: lasting, labels: labels, unsure: types == nil && !outdated, classUnread: types == nil}
+	need := Need{
+		Group:       Group{Name: claim.Name, Taints: taints},
+		lasting:     lasting,
+		labels:      labels,
+		unsure:      types == nil && !outdated,
+		classUnread: types == nil,
+	}
 	if node != nil {
 		need.undeclared = declared.OfKind(node.Spec.Taints, taint.KindUndeclared)
 		if runsBottlerocket(node) && !outdated && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.RunsBottlerocket }) {
@@ -96,7 +102,11 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 		return need, true
 	}
 	class := claim.Spec.NodeClassRef
-	launched := &model.InstanceType{Name: labels[corev1.LabelInstanceTypeStable], Labels: labels, Capacity: model.ResourcesOf(claim.Status.Capacity)}
+	launched := &model.InstanceType{
+		Name:     labels[corev1.LabelInstanceTypeStable],
+		Labels:   labels,
+		Capacity: model.ResourcesOf(claim.Status.Capacity),
+	}
 	for _, hardware := range nvidiaHardware([]*model.InstanceType{launched}) {
 		need.Nodes = append(need.Nodes, model.Requirements{model.In(class.LabelKey(), class.Name), hardware, notWindows()})
 	}

@@ -38,7 +38,11 @@ func (k *kubelet) syncNode(ctx context.Context, name cache.ObjectName) (time.Dur
 	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
 		// Pressure that a person has set stays, so that it can be tried out.
 		if nodeStatus(node, pressure) != corev1.ConditionTrue {
-			setNodeCondition(node, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNo" + string(pressure)})
+			setNodeCondition(node, corev1.NodeCondition{
+				Type:   pressure,
+				Status: corev1.ConditionFalse,
+				Reason: "KubeletHasNo" + string(pressure),
+			})
 		}
 	}
 	k.describeMachine(&node.Status)

@@ -77,7 +77,10 @@ func (p *Provider) finalizeClass(ctx context.Context, class *awsv1.EC2NodeClass)
 			return err
 		}
 		if len(users) > 0 {
-			p.Recorder.Publish(class, event.Event{Reason: "WaitingOnNodeClaimTermination", Message: fmt.Sprintf("Waiting for %d NodeClaims to go, such as %s", len(users), users[0].Name)})
+			p.Recorder.Publish(class, event.Event{
+				Reason:  "WaitingOnNodeClaimTermination",
+				Message: fmt.Sprintf("Waiting for %d NodeClaims to go, such as %s", len(users), users[0].Name),
+			})
 			return nil
 		}
 	}

@@ -36,7 +36,11 @@ func (c *clusterDetails) isIPv6() bool {
 
 // RefreshCluster reads the cluster's details. After an error the old ones stay.
 func (p *Provider) RefreshCluster(ctx context.Context) error {
-	details := clusterDetails{Cluster: bootstrap.Cluster{Name: p.options.ClusterName, Endpoint: p.options.ClusterEndpoint, CABundle: p.options.ClusterCABundle}}
+	details := clusterDetails{Cluster: bootstrap.Cluster{
+		Name:     p.options.ClusterName,
+		Endpoint: p.options.ClusterEndpoint,
+		CABundle: p.options.ClusterCABundle,
+	}}
 	if old := p.cluster.Load(); old != nil {
 		details = *old
 	}

@@ -64,7 +64,12 @@ func (p *Provider) describeLaunch(ctx context.Context, claim *karpv1.NodeClaim, 
 	t = overlaid[0]
 	p.subnets.spend(a.Subnets[zone], t.Capacity[corev1.ResourcePods])
 
-	instance := &cloud.Instance{ProviderID: providerID(zone, launched.InstanceIds[0]), ClaimUID: claim.UID, LaunchedAt: a.At, ImageID: a.Templates[i].Image}
+	instance := &cloud.Instance{
+		ProviderID: providerID(zone, launched.InstanceIds[0]),
+		ClaimUID:   claim.UID,
+		LaunchedAt: a.At,
+		ImageID:    a.Templates[i].Image,
+	}
 	labels := maps.Clone(a.Labels)
 	labels[corev1.LabelTopologyZone] = zone
 	class, _ := readClass(ctx, p.Client, claim.Spec.NodeClassRef.Name) // An instance outlives its class.

@@ -39,7 +39,9 @@ func disksOf(class *awsv1.EC2NodeClass) (disks []ec2types.LaunchTemplateBlockDev
 func defaultDisks(family awsv1.AMIFamily) []awsv1.BlockDeviceMapping {
 	disk := func(device string, gibibytes int64) awsv1.BlockDeviceMapping {
 		return awsv1.BlockDeviceMapping{DeviceName: device, EBS: &awsv1.BlockDevice{
-			Encrypted: new(true), VolumeType: string(ec2types.VolumeTypeGp3), VolumeSize: resource.NewQuantity(gibibytes*gibibyte, resource.BinarySI),
+			Encrypted:  new(true),
+			VolumeType: string(ec2types.VolumeTypeGp3),
+			VolumeSize: resource.NewQuantity(gibibytes*gibibyte, resource.BinarySI),
 		}}
 	}
 	switch {
@@ -66,7 +68,10 @@ func interfacesOf(class *awsv1.EC2NodeClass, efas int64, ipv6 bool) (interfaces 
 	}
 	for _, nic := range wanted {
 		request := ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{
-			NetworkCardIndex: &nic.NetworkCardIndex, DeviceIndex: &nic.DeviceIndex, InterfaceType: unlessEmpty(string(nic.InterfaceType)), Groups: groupIDs(class),
+			NetworkCardIndex: &nic.NetworkCardIndex,
+			DeviceIndex:      &nic.DeviceIndex,
+			InterfaceType:    unlessEmpty(string(nic.InterfaceType)),
+			Groups:           groupIDs(class),
 		}
 		if nic.InterfaceType != awsv1.InterfaceTypeEFAOnly { // That kind has no addresses.
 			setAddresses(&request, spec, ipv6)
@@ -105,10 +110,16 @@ func setAddresses(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecif
 
 func metadataOptionsOf(options *awsv1.MetadataOptions, region string) *ec2types.LaunchTemplateInstanceMetadataOptionsRequest {
 	if options == nil {
-		options = &awsv1.MetadataOptions{HTTPEndpoint: "enabled", HTTPProtocolIPv6: "disabled", HTTPPutResponseHopLimit: aws.Int64(1), HTTPTokens: "required"}
+		options = &awsv1.MetadataOptions{
+			HTTPEndpoint:            "enabled",
+			HTTPProtocolIPv6:        "disabled",
+			HTTPPutResponseHopLimit: aws.Int64(1),
+			HTTPTokens:              "required",
+		}
 	}
 	request := &ec2types.LaunchTemplateInstanceMetadataOptionsRequest{
-		HttpEndpoint: ec2types.LaunchTemplateInstanceMetadataEndpointState(options.HTTPEndpoint), HttpTokens: ec2types.LaunchTemplateHttpTokensState(options.HTTPTokens),
+		HttpEndpoint:            ec2types.LaunchTemplateInstanceMetadataEndpointState(options.HTTPEndpoint),
+		HttpTokens:              ec2types.LaunchTemplateHttpTokensState(options.HTTPTokens),
 		HttpPutResponseHopLimit: narrow(options.HTTPPutResponseHopLimit),
 		// With these on, EC2 refuses tag keys that have a slash.
 		InstanceMetadataTags: ec2types.LaunchTemplateInstanceMetadataTagsStateDisabled,

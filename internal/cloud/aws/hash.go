@@ -28,7 +28,8 @@ func (p *Provider) hashOf(class *awsv1.EC2NodeClass) string {
 	return decimalHash([]byte(classhash.Text(class) + strings.Join(strings.Fields(p.cluster.Load().CABundle), "")))
 }
 
-// stamp puts the class's hash on it, and first on those of its claims that have one of another version, so that a take-over drifts nothing.
+// stamp puts the class's hash on it, and first on those of its claims that have one of another version, so that a
+// take-over drifts nothing.
 func (p *Provider) stamp(ctx context.Context, class *awsv1.EC2NodeClass) error {
 	hash := p.hashOf(class)
 	foreign, err := p.claims(ctx, p.Client, func(claim *karpv1.NodeClaim) bool {

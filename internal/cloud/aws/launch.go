@@ -98,7 +98,8 @@ func (p *Provider) launchOnce(ctx context.Context, claim *karpv1.NodeClaim) (*cl
 	return nil, p.spend(ctx, claim, a, fmt.Errorf("launching: %w", err))
 }
 
-// mayYetShow reports whether an instance of an attempt could be too new to be seen. The last leader may have sent it just before it went.
+// mayYetShow reports whether an instance of an attempt could be too new to be seen.
+// The last leader may have sent it just before it went.
 func (p *Provider) mayYetShow(claim *karpv1.NodeClaim, a *attempt) bool {
 	_, lately := p.unanswered.Get(claim.UID)
 	return lately || min(p.Clock.Since(a.At), p.Clock.Since(p.started)) < visibleWithin
@@ -129,7 +130,9 @@ func (p *Provider) begin(ctx context.Context, claim *karpv1.NodeClaim, number in
 	}
 	a.Number = number
 	return a, p.store(ctx, claim, a, map[string]string{
-		awsv1.AnnotationClassHash: p.hashOf(class), awsv1.AnnotationClassHashVersion: hashVersion, awsv1.AnnotationInstanceProfile: class.Status.InstanceProfile,
+		awsv1.AnnotationClassHash:        p.hashOf(class),
+		awsv1.AnnotationClassHashVersion: hashVersion,
+		awsv1.AnnotationInstanceProfile:  class.Status.InstanceProfile,
 	})
 }
 

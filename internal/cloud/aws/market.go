@@ -37,8 +37,12 @@ func newMarket(class *awsv1.EC2NodeClass, stock *inventory.Stock, known facts, r
 		for _, zone := range slices.Sorted(maps.Keys(zoneIDs)) {
 			for _, capacityType := range []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot} {
 				labels := map[string]string{
-					corev1.LabelTopologyRegion: region, corev1.LabelTopologyZone: zone, awsv1.LabelZoneID: zoneIDs[zone],
-					karpv1.LabelCapacityType: capacityType, awsv1.LabelTenancy: string(ec2types.TenancyDefault), awsv1.LabelPlacementGroupID: known.group.ID,
+					corev1.LabelTopologyRegion:  region,
+					corev1.LabelTopologyZone:    zone,
+					awsv1.LabelZoneID:           zoneIDs[zone],
+					karpv1.LabelCapacityType:    capacityType,
+					awsv1.LabelTenancy:          string(ec2types.TenancyDefault),
+					awsv1.LabelPlacementGroupID: known.group.ID,
 				}
 				if special != nil {
 					for _, r := range *special {

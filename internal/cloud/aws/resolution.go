@@ -85,7 +85,12 @@ func (r *resolution) do(ctx context.Context, condition, input string, lasts time
 	case err != nil:
 		r.errs = append(r.errs, err)
 		if current {
-			r.Recorder.Publish(r.class, event.Event{Warning: true, Reason: "ResolutionFailed", Quiet: time.Hour, Message: condition + " stays as it was, because AWS could not be asked; see the log"})
+			r.Recorder.Publish(r.class, event.Event{
+				Warning: true,
+				Reason:  "ResolutionFailed",
+				Quiet:   time.Hour,
+				Message: condition + " stays as it was, because AWS could not be asked; see the log",
+			})
 		} else {
 			r.conditions.Set(lifecycle.Unknown(condition, "ResolutionFailed", brief(err)), now)
 		}

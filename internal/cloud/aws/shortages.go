@@ -130,7 +130,11 @@ func quotaOf(t *model.InstanceType) string {
 // Interrupted keeps launches away from the capacity that a claim's instance is being taken out of.
 func (p *Provider) Interrupted(claim *karpv1.NodeClaim) {
 	labels := maps.Clone(claim.Labels)
-	id := cloud.OfferingID{InstanceType: labels[corev1.LabelInstanceTypeStable], Zone: labels[corev1.LabelTopologyZone], CapacityType: labels[karpv1.LabelCapacityType]}
+	id := cloud.OfferingID{
+		InstanceType: labels[corev1.LabelInstanceTypeStable],
+		Zone:         labels[corev1.LabelTopologyZone],
+		CapacityType: labels[karpv1.LabelCapacityType],
+	}
 	p.shortages.add(soldOutOf(id, labels), p.Clock.Now())
 	// EC2 may have picked the partition, and the offering that was asked for then names none.
 	delete(labels, awsv1.LabelPartition)

@@ -26,7 +26,8 @@ func (p *Provider) SweepProfiles(ctx context.Context) error {
 	return p.profiles.Sweep(ctx, p.Clock.Now().Add(-profileGrace), inUse.Has)
 }
 
-// profilesInUse passes over a class that is leaving, which may be nil. To delete a profile in use would cut its nodes off, so it reads afresh.
+// profilesInUse passes over a class that is leaving, which may be nil.
+// To delete a profile in use would cut its nodes off, so it reads afresh.
 func (p *Provider) profilesInUse(ctx context.Context, leaving *awsv1.EC2NodeClass) (sets.Set[string], error) {
 	var classes awsv1.EC2NodeClassList
 	if err := p.Reader.List(ctx, &classes); err != nil {

@@ -104,7 +104,9 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (*cloud.
 		return nil, err
 	}
 	order := model.Order{
-		Requirements: model.RequirementsOf(claim.Spec.Requirements), Labels: claim.Labels, Requests: model.ResourcesOf(claim.Spec.Resources.Requests),
+		Requirements: model.RequirementsOf(claim.Spec.Requirements),
+		Labels:       claim.Labels,
+		Requests:     model.ResourcesOf(claim.Spec.Resources.Requests),
 	}
 	tooSmall := known.tooSmall(order)
 	asked := *claim

@@ -35,7 +35,11 @@ func sightingOf(node *corev1.Node) (sighting, bool) {
 			allocatable[name] = reported[name]
 		}
 	}
-	return sighting{sample: sample{node.Name, node.CreationTimestamp.UTC(), allocatable}, spec: spec, instanceType: instanceType}, len(allocatable) > 0
+	return sighting{
+		sample:       sample{node.Name, node.CreationTimestamp.UTC(), allocatable},
+		spec:         spec,
+		instanceType: instanceType,
+	}, len(allocatable) > 0
 }
 
 // sightings remembers each node, even once it has gone, until what it showed is stored.

@@ -65,7 +65,11 @@ func manage(seen view, image string, reservations bool) (d decision) {
 	wanted := deviceplugin.DaemonSet(groups, image)
 	if reservations {
 		spec := &wanted.Spec.Template.Spec
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: taint.KeyReserved, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
+			Key:      taint.KeyReserved,
+			Operator: corev1.TolerationOpExists,
+			Effect:   corev1.TaintEffectNoSchedule,
+		})
 	}
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, deviceplugin.AnnotationManaged, "true")
 	switch {

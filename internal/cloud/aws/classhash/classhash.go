@@ -11,7 +11,8 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 )
 
-// Text spells those fields. It leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
+// Text spells those fields.
+// It leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
 func Text(class *awsv1.EC2NodeClass) string {
 	spec := class.Spec
 	spec.AMIFamily, spec.IPPrefixCount = class.Family(), nil

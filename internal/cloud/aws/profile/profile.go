@@ -83,7 +83,10 @@ func (m *Manager) tags(class *awsv1.EC2NodeClass) (list []iamtypes.Tag) {
 	tags := map[string]string{}
 	maps.Copy(tags, class.Spec.Tags)
 	maps.Copy(tags, map[string]string{
-		awsapi.TagClusterPrefix + m.Cluster: awsapi.Owned, awsapi.TagClusterName: m.Cluster, awsv1.LabelNodeClass: class.Name, corev1.LabelTopologyRegion: m.Region,
+		awsapi.TagClusterPrefix + m.Cluster: awsapi.Owned,
+		awsapi.TagClusterName:               m.Cluster,
+		awsv1.LabelNodeClass:                class.Name,
+		corev1.LabelTopologyRegion:          m.Region,
 	})
 	for _, tag := range awsapi.Tags(tags) {
 		list = append(list, iamtypes.Tag{Key: tag.Key, Value: tag.Value})

@@ -20,7 +20,8 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// Images returns the best image for each kind of hardware, newest first. The class's status must hold what its present spec last found, or nothing.
+// Images returns the best image for each kind of hardware, newest first.
+// The class's status must hold what its present spec last found, or nothing.
 func Images(ctx context.Context, clients *awsapi.Clients, class *awsv1.EC2NodeClass, kubernetes string, now time.Time) ([]awsv1.AMI, error) {
 	s := imageSearch{clients: clients, now: now, suits: map[string][]requirements{}, best: map[string]candidate{}}
 	if err := s.gather(ctx, class, kubernetes); err != nil {

@@ -75,7 +75,11 @@ func Subnets(ctx context.Context, client *ec2.Client, terms []awsv1.SubnetSelect
 			return nil, fmt.Errorf("listing subnets: %w", err)
 		}
 		for _, s := range subnets {
-			subnet := awsv1.Subnet{ID: aws.ToString(s.SubnetId), Zone: aws.ToString(s.AvailabilityZone), ZoneID: aws.ToString(s.AvailabilityZoneId)}
+			subnet := awsv1.Subnet{
+				ID:     aws.ToString(s.SubnetId),
+				Zone:   aws.ToString(s.AvailabilityZone),
+				ZoneID: aws.ToString(s.AvailabilityZoneId),
+			}
 			found[subnet.ID] = Subnet{subnet, int64(aws.ToInt32(s.AvailableIpAddressCount))}
 		}
 	}

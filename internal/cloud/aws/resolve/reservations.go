@@ -64,9 +64,14 @@ func selects(term awsv1.CapacityReservationSelectorTerm, r ec2types.CapacityRese
 
 func reservationOf(r ec2types.CapacityReservation, now time.Time) Reservation {
 	status := awsv1.CapacityReservation{
-		ID: aws.ToString(r.CapacityReservationId), AvailabilityZone: aws.ToString(r.AvailabilityZone), InstanceType: aws.ToString(r.InstanceType),
-		OwnerID: aws.ToString(r.OwnerId), InstanceMatchCriteria: string(r.InstanceMatchCriteria), Interruptible: aws.ToBool(r.Interruptible),
-		ReservationType: awsv1.ReservationTypeDefault, State: awsv1.ReservationStateActive,
+		ID:                    aws.ToString(r.CapacityReservationId),
+		AvailabilityZone:      aws.ToString(r.AvailabilityZone),
+		InstanceType:          aws.ToString(r.InstanceType),
+		OwnerID:               aws.ToString(r.OwnerId),
+		InstanceMatchCriteria: string(r.InstanceMatchCriteria),
+		Interruptible:         aws.ToBool(r.Interruptible),
+		ReservationType:       awsv1.ReservationTypeDefault,
+		State:                 awsv1.ReservationStateActive,
 	}
 	if r.EndDate != nil {
 		status.EndTime = new(metav1.NewTime(r.EndDate.Truncate(time.Second)))
