@@ -27,27 +27,41 @@ const tick = 50 * time.Millisecond
 // stripesDisks finds each family's way to ask for RAID0.
 var stripesDisks = regexp.MustCompile(`(?i)raid0|mount-instance-storage`)
 
-// Boot has instances join a cluster as Nodes until ctx ends. It deletes the Nodes of those that end, as the cloud's controller manager would.
+// Boot has instances join a cluster as Nodes until ctx ends.
+// It deletes the Nodes of those that end, as the cloud's controller manager would.
 func (s *Server) Boot(ctx context.Context, cluster client.Client) {
 	for pause(ctx) {
 		joining, leaving := s.due()
 		for _, i := range joining {
-			node, err := s.nodeOf(i)
-			if err != nil {
-				s.log.Warn("an instance does not boot", "instance", i.ID, "error", err)
-			}
-			if err != nil || client.IgnoreAlreadyExists(cluster.Create(ctx, node)) == nil {
-				s.Update(func(*Account) { i.booted = true })
-			}
+			s.join(ctx, cluster, i)
 		}
 		for _, i := range leaving {
-			if client.IgnoreNotFound(cluster.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName(i)}})) == nil {
-				s.Update(func(*Account) { i.nodeFinished = true })
-			}
+			s.leave(ctx, cluster, i)
 		}
 	}
 }
 
+// join is tried again at the next tick if the cluster fails, but not if the instance does.
+func (s *Server) join(ctx context.Context, cluster client.Client, i *Instance) {
+	node, err := s.nodeOf(i)
+	if err != nil {
+		s.log.Warn("an instance does not boot", "instance", i.ID, "error", err)
+	} else if err := cluster.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i.booted = true
+}
+
+func (s *Server) leave(ctx context.Context, cluster client.Client, i *Instance) {
+	err := cluster.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName(i)}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i.nodeFinished = client.IgnoreNotFound(err) == nil
+}
+
+// due ends the spot instances whose notice has run out, and returns those whose Nodes are to come or go.
 func (s *Server) due() (joining, leaving []*Instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -103,19 +117,27 @@ func (s *Server) nodeOf(i *Instance) (*corev1.Node, error) {
 	}
 
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: nodeName(i), Labels: labelsOf(i, t), Annotations: map[string]string{kubelet.FakeNodeAnnotation: kubelet.FakeNodeValue}},
-		Spec:       corev1.NodeSpec{ProviderID: i.ProviderID(), Taints: booted.Taints},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        nodeName(i),
+			Labels:      labelsOf(i, t),
+			Annotations: map[string]string{kubelet.FakeNodeAnnotation: kubelet.FakeNodeValue},
+		},
+		Spec: corev1.NodeSpec{ProviderID: i.ProviderID(), Taints: booted.Taints},
 	}
 	maps.Copy(node.Labels, booted.Labels)
 	kubelet.Equip(node, t)
-	// As a real kubelet does. Kubernetes takes the not-ready taint off a Node with no conditions.
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now()}}
+	kubelet.MarkStarting(node, time.Now())
 	return node, nil
 }
 
 // labelsOf returns those that the kubelet and the cloud's controller manager set.
 func labelsOf(i *Instance, t *model.InstanceType) map[string]string {
-	labels := map[string]string{corev1.LabelHostname: nodeName(i), corev1.LabelTopologyRegion: Region, corev1.LabelTopologyZone: i.Zone, awsv1.LabelZoneID: zoneID(i.Zone)}
+	labels := map[string]string{
+		corev1.LabelHostname:       nodeName(i),
+		corev1.LabelTopologyRegion: Region,
+		corev1.LabelTopologyZone:   i.Zone,
+		awsv1.LabelZoneID:          zoneID(i.Zone),
+	}
 	for _, key := range []string{corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelWindowsBuild} {
 		if value, ok := t.Labels[key]; ok {
 			labels[key] = value

@@ -12,10 +12,8 @@ import (
 	"tenon.sh/tenon/internal/cloud/aws/awsapi"
 )
 
-const (
-	subnetAddresses = 8187
-	clusterEndpoint = "https://simulated-cluster.invalid"
-)
+// subnetAddresses is what a /19 has, less the five that AWS keeps.
+const subnetAddresses = 8187
 
 func (s *Server) count(match func(*Instance) bool) (n int32) {
 	for _, instance := range s.instances {
@@ -68,9 +66,18 @@ func (s *Server) describeReservations(in *ec2.DescribeCapacityReservationsInput)
 	l := listing[ec2types.CapacityReservation]{filters: in.Filters}
 	for _, r := range s.account.Reservations {
 		item := ec2types.CapacityReservation{
-			CapacityReservationId: &r.ID, InstanceType: &r.InstanceType, AvailabilityZone: &r.Zone, OwnerId: new(accountID), EndDate: r.Ends,
-			TotalInstanceCount: &r.Count, AvailableInstanceCount: new(s.freePlaces(r)), Interruptible: &r.Interruptible, Tags: awsapi.Tags(r.Tags),
-			InstanceMatchCriteria: ec2types.InstanceMatchCriteriaTargeted, ReservationType: ec2types.CapacityReservationTypeDefault, State: ec2types.CapacityReservationStateActive,
+			CapacityReservationId:  &r.ID,
+			InstanceType:           &r.InstanceType,
+			AvailabilityZone:       &r.Zone,
+			OwnerId:                new(accountID),
+			EndDate:                r.Ends,
+			TotalInstanceCount:     &r.Count,
+			AvailableInstanceCount: new(s.freePlaces(r)),
+			Interruptible:          &r.Interruptible,
+			Tags:                   awsapi.Tags(r.Tags),
+			InstanceMatchCriteria:  ec2types.InstanceMatchCriteriaTargeted,
+			ReservationType:        ec2types.CapacityReservationTypeDefault,
+			State:                  ec2types.CapacityReservationStateActive,
 		}
 		if r.CapacityBlock {
 			item.ReservationType = ec2types.CapacityReservationTypeCapacityBlock
@@ -88,7 +95,11 @@ func (s *Server) describePlacementGroups(in *ec2.DescribePlacementGroupsInput) (
 	for _, g := range s.account.PlacementGroups {
 		if slices.Contains(in.GroupIds, g.ID) || slices.Contains(in.GroupNames, cmp.Or(g.Name, g.ID)) {
 			out.PlacementGroups = append(out.PlacementGroups, ec2types.PlacementGroup{
-				GroupId: &g.ID, GroupName: &g.Name, Strategy: ec2types.PlacementStrategy(g.Strategy), PartitionCount: &g.Partitions, State: ec2types.PlacementGroupStateAvailable,
+				GroupId:        &g.ID,
+				GroupName:      &g.Name,
+				Strategy:       ec2types.PlacementStrategy(g.Strategy),
+				PartitionCount: &g.Partitions,
+				State:          ec2types.PlacementGroupStateAvailable,
 			})
 		}
 	}
@@ -96,31 +107,4 @@ func (s *Server) describePlacementGroups(in *ec2.DescribePlacementGroupsInput) (
 		return out, refuse("InvalidPlacementGroup.Unknown", "The placement group is unknown.")
 	}
 	return out, nil
-}
-
-type named struct{ Name string }
-
-func (s *Server) clusterARN() string {
-	return "arn:aws:eks:" + Region + ":" + accountID + ":cluster/" + s.account.Cluster
-}
-
-func (s *Server) describeCluster(in *named) (map[string]any, error) {
-	if in.Name != s.account.Cluster {
-		return nil, refuse("ResourceNotFoundException", "No cluster found for name: %s.", in.Name)
-	}
-	return map[string]any{"cluster": map[string]any{
-		"name": in.Name, "arn": s.clusterARN(), "version": s.account.KubernetesVersion, "endpoint": clusterEndpoint,
-		"certificateAuthority": map[string]string{"data": "c2ltdWxhdGVk"}, "kubernetesNetworkConfig": map[string]string{"serviceIpv4Cidr": "10.100.0.0/16"},
-	}}, nil
-}
-
-func (s *Server) managedResource(in *named) (map[string]any, error) {
-	if in.Name != s.clusterARN() {
-		return nil, deny("zonal shift on %s", in.Name)
-	}
-	shifts := []map[string]string{}
-	for _, zone := range s.account.ShiftedZones {
-		shifts = append(shifts, map[string]string{"appliedStatus": "APPLIED", "awayFrom": zone})
-	}
-	return map[string]any{"arn": in.Name, "zonalShifts": shifts}, nil
 }

@@ -1,6 +1,6 @@
 // Package bootstrap writes a node's user data, and reads it as the node would.
 //
-// Each family has a file that does both. The planner's view of a class and the
+// Each family's files, named after it, do both. The planner's view of a class and the
 // simulated cloud's nodes come from reading back what was rendered, so they
 // cannot disagree with it.
 package bootstrap
@@ -10,6 +10,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
@@ -30,7 +31,12 @@ type Cluster struct {
 
 // PlaceholderCluster stands in where no real cluster is known.
 func PlaceholderCluster() Cluster {
-	return Cluster{Name: "CLUSTER_NAME", Endpoint: "https://cluster-endpoint.invalid", CABundle: "Q0xVU1RFUl9DQV9CVU5ETEU=", ServiceCIDR: "10.100.0.0/16"}
+	return Cluster{
+		Name:        "CLUSTER_NAME",
+		Endpoint:    "https://cluster-endpoint.invalid",
+		CABundle:    "Q0xVU1RFUl9DQV9CVU5ETEU=",
+		ServiceCIDR: "10.100.0.0/16",
+	}
 }
 
 // Request is everything that a node's user data depends on.
@@ -172,12 +178,7 @@ func Preview(class *awsv1.EC2NodeClass) (Node, error) {
 	return node, err
 }
 
-func userDataOf(class *awsv1.EC2NodeClass) string {
-	if class.Spec.UserData == nil {
-		return ""
-	}
-	return *class.Spec.UserData
-}
+func userDataOf(class *awsv1.EC2NodeClass) string { return ptr.Deref(class.Spec.UserData, "") }
 
 // kubeletOf never returns nil.
 func kubeletOf(class *awsv1.EC2NodeClass) *awsv1.KubeletConfiguration {

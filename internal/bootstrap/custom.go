@@ -34,7 +34,8 @@ func inspectCustom(data []byte) (node Node, warnings []Warning) {
 	tree, err := parseTOML(string(data))
 	switch {
 	case err == nil && tree.root["settings"] != nil:
-		if node = bottlerocketNode(tree); tree.err == nil {
+		node = bottlerocketNode(tree)
+		if tree.err == nil {
 			node.Bottlerocket = true
 			return node, tree.warnings
 		}
@@ -79,5 +80,8 @@ func unreadable(format string, err error) []Warning {
 	if fault, ok := errors.AsType[*SyntaxError](err); ok {
 		problem = fmt.Sprintf("line %d, column %d: %s", fault.Line, fault.Column, fault.Problem)
 	}
-	return []Warning{{Key: "spec.userData", Message: "looks like " + format + " but cannot be read, so its kubelet settings are not planned with: " + problem}}
+	return []Warning{{
+		Key:     "spec.userData",
+		Message: "looks like " + format + " but cannot be read, so its kubelet settings are not planned with: " + problem,
+	}}
 }

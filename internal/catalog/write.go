@@ -29,7 +29,11 @@ func (l Listing) WriteJSON(out io.Writer) error {
 	entries := make([]map[string]any, len(l.Types))
 	for i, t := range l.Types {
 		entries[i] = map[string]any{
-			"name": t.Name, "labels": t.Labels, "capacity": t.Capacity.List(), "allocatable": t.Allocatable.List(), "onDemandPrice": t.Offerings[0].Price.Dollars(),
+			"name":          t.Name,
+			"labels":        t.Labels,
+			"capacity":      t.Capacity.List(),
+			"allocatable":   t.Allocatable.List(),
+			"onDemandPrice": t.Offerings[0].Price.Dollars(),
 		}
 	}
 	encoder := json.NewEncoder(out)
@@ -85,7 +89,8 @@ func cellsOf(t *model.InstanceType) map[string]string {
 		return strconv.FormatInt(amount, 10)
 	}
 	for name, capacity := range t.Capacity {
-		if cells["capacity:"+string(name)] = amount(name, capacity); slices.Contains(reservable(), name) {
+		cells["capacity:"+string(name)] = amount(name, capacity)
+		if slices.Contains(reservable(), name) {
 			cells["allocatable:"+string(name)] = amount(name, t.Allocatable[name])
 		}
 	}

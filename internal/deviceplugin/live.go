@@ -54,19 +54,9 @@ func PoolNeed(pool *model.Pool) (Need, bool) {
 	return Need{Group: group, lasting: pool.Taints, labels: pool.Labels, open: varies}, ok
 }
 
+// undecided is the need of something of which too little is known: any label may yet turn out to match.
 func undecided(name string, labels map[string]string, taints []corev1.Taint) Need {
 	return Need{Group: Group{Name: name, Taints: taints}, labels: labels, unsure: true, open: func(string) bool { return true }}
-}
-
-// ClaimHasGPUs reports whether a claim asks for NVIDIA GPUs, or was given some.
-func ClaimHasGPUs(claim *karpv1.NodeClaim) bool {
-	return CountsGPUs(model.ResourcesOf(claim.Spec.Resources.Requests)) ||
-		IsNVIDIA(&model.InstanceType{Labels: claim.Labels, Capacity: model.ResourcesOf(claim.Status.Capacity)})
-}
-
-// NodeHasGPUs reports whether a Node is labelled as having NVIDIA GPUs, or has ever advertised any.
-func NodeHasGPUs(node *corev1.Node) bool {
-	return IsNVIDIA(&model.InstanceType{Labels: node.Labels, Capacity: model.ResourcesOf(node.Status.Capacity)})
 }
 
 // MachineNeed returns what a machine needs, if anything: it keeps the taints and the OS that it was launched with,
@@ -93,7 +83,13 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 	if node != nil {
 		maps.Copy(labels, node.Labels)
 	}
-	need := Need{Group: Group{Name: claim.Name, Taints: taints}, lasting: lasting, labels: labels, unsure: types == nil && !outdated, classUnread: types == nil}
+	need := Need{
+		Group:       Group{Name: claim.Name, Taints: taints},
+		lasting:     lasting,
+		labels:      labels,
+		unsure:      types == nil && !outdated,
+		classUnread: types == nil,
+	}
 	if node != nil {
 		need.undeclared = declared.OfKind(node.Spec.Taints, taint.KindUndeclared)
 		if runsBottlerocket(node) && !outdated && !slices.ContainsFunc(types, func(t *model.InstanceType) bool { return t.RunsBottlerocket }) {
@@ -106,7 +102,11 @@ func MachineNeed(claim *karpv1.NodeClaim, node *corev1.Node, types []*model.Inst
 		return need, true
 	}
 	class := claim.Spec.NodeClassRef
-	launched := &model.InstanceType{Name: labels[corev1.LabelInstanceTypeStable], Labels: labels, Capacity: model.ResourcesOf(claim.Status.Capacity)}
+	launched := &model.InstanceType{
+		Name:     labels[corev1.LabelInstanceTypeStable],
+		Labels:   labels,
+		Capacity: model.ResourcesOf(claim.Status.Capacity),
+	}
 	for _, hardware := range nvidiaHardware([]*model.InstanceType{launched}) {
 		need.Nodes = append(need.Nodes, model.Requirements{model.In(class.LabelKey(), class.Name), hardware, notWindows()})
 	}

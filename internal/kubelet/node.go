@@ -38,7 +38,11 @@ func (k *kubelet) syncNode(ctx context.Context, name cache.ObjectName) (time.Dur
 	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
 		// Pressure that a person has set stays, so that it can be tried out.
 		if nodeStatus(node, pressure) != corev1.ConditionTrue {
-			setNodeCondition(node, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNo" + string(pressure)})
+			setNodeCondition(node, corev1.NodeCondition{
+				Type:   pressure,
+				Status: corev1.ConditionFalse,
+				Reason: "KubeletHasNo" + string(pressure),
+			})
 		}
 	}
 	k.describeMachine(&node.Status)
@@ -95,9 +99,8 @@ func setNodeCondition(node *corev1.Node, want corev1.NodeCondition) {
 		return
 	}
 	want.LastHeartbeatTime, want.LastTransitionTime = metav1.Now(), metav1.Now()
-	others := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
-	others = append(others, want)
-	node.Status.Conditions = others
+	node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
+	node.Status.Conditions = append(node.Status.Conditions, want)
 }
 
 func (k *kubelet) renewLease(ctx context.Context, name cache.ObjectName) (time.Duration, error) {

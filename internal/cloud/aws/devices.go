@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"math"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,7 +39,9 @@ func disksOf(class *awsv1.EC2NodeClass) (disks []ec2types.LaunchTemplateBlockDev
 func defaultDisks(family awsv1.AMIFamily) []awsv1.BlockDeviceMapping {
 	disk := func(device string, gibibytes int64) awsv1.BlockDeviceMapping {
 		return awsv1.BlockDeviceMapping{DeviceName: device, EBS: &awsv1.BlockDevice{
-			Encrypted: new(true), VolumeType: string(ec2types.VolumeTypeGp3), VolumeSize: resource.NewQuantity(gibibytes*gibibyte, resource.BinarySI),
+			Encrypted:  new(true),
+			VolumeType: string(ec2types.VolumeTypeGp3),
+			VolumeSize: resource.NewQuantity(gibibytes*gibibyte, resource.BinarySI),
 		}}
 	}
 	switch {
@@ -65,10 +68,13 @@ func interfacesOf(class *awsv1.EC2NodeClass, efas int64, ipv6 bool) (interfaces 
 	}
 	for _, nic := range wanted {
 		request := ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{
-			NetworkCardIndex: &nic.NetworkCardIndex, DeviceIndex: &nic.DeviceIndex, InterfaceType: unlessEmpty(string(nic.InterfaceType)), Groups: groupIDs(class),
+			NetworkCardIndex: &nic.NetworkCardIndex,
+			DeviceIndex:      &nic.DeviceIndex,
+			InterfaceType:    unlessEmpty(string(nic.InterfaceType)),
+			Groups:           groupIDs(class),
 		}
 		if nic.InterfaceType != awsv1.InterfaceTypeEFAOnly { // That kind has no addresses.
-			address(&request, spec, ipv6)
+			setAddresses(&request, spec, ipv6)
 		}
 		interfaces = append(interfaces, request)
 	}
@@ -82,13 +88,15 @@ func groupIDs(class *awsv1.EC2NodeClass) (ids []string) {
 	return ids
 }
 
-func address(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, spec awsv1.EC2NodeClassSpec, ipv6 bool) {
+func setAddresses(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, spec awsv1.EC2NodeClassSpec, ipv6 bool) {
 	primary := *request.NetworkCardIndex == 0 && *request.DeviceIndex == 0
 	if primary {
 		request.AssociatePublicIpAddress = spec.AssociatePublicIPAddress
 	}
-	if request.Ipv4PrefixCount = spec.IPPrefixCount; ipv6 {
-		request.Ipv4PrefixCount, request.Ipv6PrefixCount, request.Ipv6AddressCount = nil, spec.IPPrefixCount, aws.Int32(1)
+	if ipv6 {
+		request.Ipv6PrefixCount, request.Ipv6AddressCount = spec.IPPrefixCount, aws.Int32(1)
+	} else {
+		request.Ipv4PrefixCount = spec.IPPrefixCount
 	}
 	if ipv6 && primary {
 		request.PrimaryIpv6 = new(true)
@@ -102,10 +110,16 @@ func address(request *ec2types.LaunchTemplateInstanceNetworkInterfaceSpecificati
 
 func metadataOptionsOf(options *awsv1.MetadataOptions, region string) *ec2types.LaunchTemplateInstanceMetadataOptionsRequest {
 	if options == nil {
-		options = &awsv1.MetadataOptions{HTTPEndpoint: "enabled", HTTPProtocolIPv6: "disabled", HTTPPutResponseHopLimit: aws.Int64(1), HTTPTokens: "required"}
+		options = &awsv1.MetadataOptions{
+			HTTPEndpoint:            "enabled",
+			HTTPProtocolIPv6:        "disabled",
+			HTTPPutResponseHopLimit: aws.Int64(1),
+			HTTPTokens:              "required",
+		}
 	}
 	request := &ec2types.LaunchTemplateInstanceMetadataOptionsRequest{
-		HttpEndpoint: ec2types.LaunchTemplateInstanceMetadataEndpointState(options.HTTPEndpoint), HttpTokens: ec2types.LaunchTemplateHttpTokensState(options.HTTPTokens),
+		HttpEndpoint:            ec2types.LaunchTemplateInstanceMetadataEndpointState(options.HTTPEndpoint),
+		HttpTokens:              ec2types.LaunchTemplateHttpTokensState(options.HTTPTokens),
 		HttpPutResponseHopLimit: narrow(options.HTTPPutResponseHopLimit),
 		// With these on, EC2 refuses tag keys that have a slash.
 		InstanceMetadataTags: ec2types.LaunchTemplateInstanceMetadataTagsStateDisabled,
@@ -120,7 +134,7 @@ func narrow(n *int64) *int32 {
 	if n == nil {
 		return nil
 	}
-	return new(int32(min(*n, 1<<31-1)))
+	return new(int32(min(*n, math.MaxInt32)))
 }
 
 func unlessEmpty(text string) *string {

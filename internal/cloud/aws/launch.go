@@ -31,12 +31,13 @@ func (p *Provider) Launch(ctx context.Context, claim *karpv1.NodeClaim) (instanc
 	var shortage error
 	for range launchRounds {
 		instance, err = p.launchOnce(ctx, claim)
-		switch _, soldOut := errors.AsType[*refusedFleet](err); {
+		_, byEC2 := errors.AsType[*refusedFleet](err)
+		switch {
 		case apierrors.IsConflict(err):
 			if err := p.reread(ctx, claim); err != nil {
 				return nil, err
 			}
-		case soldOut && errors.Is(err, cloud.ErrNoCapacity):
+		case byEC2 && errors.Is(err, cloud.ErrNoCapacity):
 			shortage = err
 		case shortage != nil && errors.Is(err, cloud.ErrNoCapacity): // What EC2 said tells more than that nothing is left.
 			return nil, shortage
@@ -97,7 +98,8 @@ func (p *Provider) launchOnce(ctx context.Context, claim *karpv1.NodeClaim) (*cl
 	return nil, p.spend(ctx, claim, a, fmt.Errorf("launching: %w", err))
 }
 
-// mayYetShow reports whether an instance of an attempt could be too new to be seen. The last leader may have sent it just before it went.
+// mayYetShow reports whether an instance of an attempt could be too new to be seen.
+// The last leader may have sent it just before it went.
 func (p *Provider) mayYetShow(claim *karpv1.NodeClaim, a *attempt) bool {
 	_, lately := p.unanswered.Get(claim.UID)
 	return lately || min(p.Clock.Since(a.At), p.Clock.Since(p.started)) < visibleWithin
@@ -128,7 +130,9 @@ func (p *Provider) begin(ctx context.Context, claim *karpv1.NodeClaim, number in
 	}
 	a.Number = number
 	return a, p.store(ctx, claim, a, map[string]string{
-		awsv1.AnnotationClassHash: p.hashOf(class), awsv1.AnnotationClassHashVersion: hashVersion, awsv1.AnnotationInstanceProfile: class.Status.InstanceProfile,
+		awsv1.AnnotationClassHash:        p.hashOf(class),
+		awsv1.AnnotationClassHashVersion: hashVersion,
+		awsv1.AnnotationInstanceProfile:  class.Status.InstanceProfile,
 	})
 }
 

@@ -35,7 +35,11 @@ func sightingOf(node *corev1.Node) (sighting, bool) {
 			allocatable[name] = reported[name]
 		}
 	}
-	return sighting{sample: sample{node.Name, node.CreationTimestamp.UTC(), allocatable}, spec: spec, instanceType: instanceType}, len(allocatable) > 0
+	return sighting{
+		sample:       sample{node.Name, node.CreationTimestamp.UTC(), allocatable},
+		spec:         spec,
+		instanceType: instanceType,
+	}, len(allocatable) > 0
 }
 
 // sightings remembers each node, even once it has gone, until what it showed is stored.
@@ -48,10 +52,11 @@ func (s *sightings) notice(node *corev1.Node, gone bool) {
 	seen, ok := sightingOf(node)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !ok { // What the node showed earlier still counts.
+		seen, ok = s.byNode[node.Name]
+	}
 	if !ok {
-		if seen, ok = s.byNode[node.Name]; !ok {
-			return
-		}
+		return
 	}
 	if s.byNode == nil {
 		s.byNode = map[string]sighting{}

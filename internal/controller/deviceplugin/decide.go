@@ -63,8 +63,13 @@ func manage(seen view, image string, reservations bool) (d decision) {
 
 	groups := deviceplugin.GroupsFor(seen.needs, current, seen.hosts)
 	wanted := deviceplugin.DaemonSet(groups, image)
-	if spec := &wanted.Spec.Template.Spec; reservations {
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: taint.KeyReserved, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+	if reservations {
+		spec := &wanted.Spec.Template.Spec
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
+			Key:      taint.KeyReserved,
+			Operator: corev1.TolerationOpExists,
+			Effect:   corev1.TaintEffectNoSchedule,
+		})
 	}
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, deviceplugin.AnnotationManaged, "true")
 	switch {

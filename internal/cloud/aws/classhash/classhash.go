@@ -11,13 +11,14 @@ import (
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 )
 
-// Text spells those fields. It leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
+// Text spells those fields.
+// It leaves out the selectors, whose results are compared instead, and takes no notice of the order of lists.
 func Text(class *awsv1.EC2NodeClass) string {
 	spec := class.Spec
 	spec.AMIFamily, spec.IPPrefixCount = class.Family(), nil
 	spec.SubnetSelectorTerms, spec.SecurityGroupSelectorTerms, spec.AMISelectorTerms, spec.CapacityReservationSelectorTerms = nil, nil, nil, nil
 	var tree any
-	text, _ := json.Marshal(spec)   //nolint:errchkjson // An API object always encodes,
+	text, _ := json.Marshal(spec)   // An API object always encodes,
 	_ = json.Unmarshal(text, &tree) // and decodes again.
 	return canonical(tree)
 }

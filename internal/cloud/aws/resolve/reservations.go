@@ -64,15 +64,21 @@ func selects(term awsv1.CapacityReservationSelectorTerm, r ec2types.CapacityRese
 
 func reservationOf(r ec2types.CapacityReservation, now time.Time) Reservation {
 	status := awsv1.CapacityReservation{
-		ID: aws.ToString(r.CapacityReservationId), AvailabilityZone: aws.ToString(r.AvailabilityZone), InstanceType: aws.ToString(r.InstanceType),
-		OwnerID: aws.ToString(r.OwnerId), InstanceMatchCriteria: string(r.InstanceMatchCriteria), Interruptible: aws.ToBool(r.Interruptible),
-		ReservationType: awsv1.ReservationTypeDefault, State: awsv1.ReservationStateActive,
+		ID:                    aws.ToString(r.CapacityReservationId),
+		AvailabilityZone:      aws.ToString(r.AvailabilityZone),
+		InstanceType:          aws.ToString(r.InstanceType),
+		OwnerID:               aws.ToString(r.OwnerId),
+		InstanceMatchCriteria: string(r.InstanceMatchCriteria),
+		Interruptible:         aws.ToBool(r.Interruptible),
+		ReservationType:       awsv1.ReservationTypeDefault,
+		State:                 awsv1.ReservationStateActive,
 	}
 	if r.EndDate != nil {
 		status.EndTime = new(metav1.NewTime(r.EndDate.Truncate(time.Second)))
 	}
 	if r.ReservationType == ec2types.CapacityReservationTypeCapacityBlock {
-		if status.ReservationType = awsv1.ReservationTypeCapacityBlock; r.EndDate != nil && r.EndDate.Sub(now) <= blockNotice {
+		status.ReservationType = awsv1.ReservationTypeCapacityBlock
+		if r.EndDate != nil && r.EndDate.Sub(now) <= blockNotice {
 			status.State = awsv1.ReservationStateExpiring
 		}
 	}
