@@ -49,7 +49,8 @@ type MoveRecord struct {
 // AtStage returns the lead's record for a later stage. Steering starts the time-out afresh, for pods that are started before they stop.
 func (r DisruptionRecord) AtStage(stage MoveStage, now time.Time) DisruptionRecord {
 	r.Move = new(*r.Move)
-	if r.Move.Stage = stage; stage == MoveSteered {
+	r.Move.Stage = stage
+	if stage == MoveSteered {
 		r.Move.SteeredAt = now.UTC().Truncate(time.Millisecond)
 		r.Deadline = NewDisruptionRecord(r.Reason, now).Deadline
 	}

@@ -91,6 +91,6 @@ func NoteDriftFailure(pool *karpv1.NodePool, record DisruptionRecord, now time.T
 }
 
 func annotate(object *metav1.ObjectMeta, key string, value any) {
-	text, _ := json.Marshal(value) //nolint:errchkjson // Numbers, strings and present times always encode.
+	text, _ := json.Marshal(value) // Numbers, strings and present times always encode.
 	metav1.SetMetaDataAnnotation(object, key, string(text))
 }

@@ -11,9 +11,6 @@ import (
 	"tenon.sh/tenon/internal/model"
 )
 
-// ReasonScaledDown is on the event for a surplus replica.
-const ReasonScaledDown = model.ReasonScaledDown
-
 // Replica is one node of a static pool. Its Claim may be nil where only the Node is known.
 type Replica struct {
 	Name  string

@@ -99,8 +99,11 @@ func decisionLabels(record lifecycle.DisruptionRecord) []string {
 	return []string{decision, strings.ToLower(string(record.Reason)), kind}
 }
 
-// Told counts what an event reports. Every deletion of a claim has one, whichever controller made it.
+// Told counts what an event reports. That spares each controller that deletes claims a counter of its own.
 func (m *Metrics) Told(object client.Object, e event.Event) {
+	if m == nil {
+		return
+	}
 	switch claim, isClaim := object.(*karpv1.NodeClaim); {
 	case e.Reason == "Evicted":
 		m.evicted.WithLabelValues().Inc()
@@ -131,7 +134,8 @@ func disruptedReason(claim *karpv1.NodeClaim, eventReason string) string {
 	return map[string]string{
 		lifecycle.ReasonExpired: "expired", lifecycle.ReasonLaunchTimeout: "launch_timeout", lifecycle.ReasonRegistrationTimeout: "registration_timeout",
 		lifecycle.ReasonRegistrationRefused: "registration_refused", "GarbageCollected": "garbage_collected", "InsufficientCapacityError": "insufficient_capacity",
-		"NodeClassNotReady": "nodeclass_not_ready", "NodeRepairing": "unhealthy", "TerminatingOnInterruption": "scheduled_change", "CapacityBlockExpiring": "capacity_block_expiring",
+		model.ReasonScaledDown: "scaled_down",
+		"NodeClassNotReady":    "nodeclass_not_ready", "NodeRepairing": "unhealthy", "TerminatingOnInterruption": "scheduled_change", "CapacityBlockExpiring": "capacity_block_expiring",
 	}[eventReason]
 }
 

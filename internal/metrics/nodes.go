@@ -38,6 +38,11 @@ func (a amounts) add(list corev1.ResourceList, sign float64) amounts {
 	return a
 }
 
+func (a amounts) addPod(list corev1.ResourceList) {
+	a.add(list, 1)
+	a[corev1.ResourcePods]++
+}
+
 // load is what the pods on a node ask for, and the DaemonSets' among them.
 type load struct{ requests, limits, daemonRequests, daemonLimits amounts }
 
@@ -53,12 +58,13 @@ func (s *scrape) loads() map[string]load {
 			l = load{amounts{}, amounts{}, amounts{}, amounts{}}
 			loads[pod.Spec.NodeName] = l
 		}
-		requests, limits := resource.PodRequests(pod, resource.PodResourcesOptions{}), resource.PodLimits(pod, resource.PodResourcesOptions{})
-		l.requests.add(requests, 1)[corev1.ResourcePods]++
-		l.limits.add(limits, 1)[corev1.ResourcePods]++
+		asked := resource.PodResourcesOptions{UseStatusResources: true}
+		requests, limits := resource.PodRequests(pod, asked), resource.PodLimits(pod, asked)
+		l.requests.addPod(requests)
+		l.limits.addPod(limits)
 		if ingest.DaemonNode(pod) != "" {
-			l.daemonRequests.add(requests, 1)[corev1.ResourcePods]++
-			l.daemonLimits.add(limits, 1)[corev1.ResourcePods]++
+			l.daemonRequests.addPod(requests)
+			l.daemonLimits.addPod(limits)
 		}
 	}
 	return loads

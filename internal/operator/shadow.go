@@ -52,7 +52,8 @@ func connectShadow(ctx context.Context, watcher *shadow.Watcher, cluster *rest.C
 	if err := connection.Watch(ctx); err != nil {
 		return err
 	}
-	if watcher.Cluster = connection; config.AWS == nil {
+	watcher.Cluster = connection
+	if config.AWS == nil {
 		return nil
 	}
 	// A FakeRecorder with no channel drops its events.

@@ -103,7 +103,8 @@ func (d *disrupter) beatsHalves(whole *trial, first, second []*member) bool {
 	var apart model.Price
 	for _, members := range [][]*member{first, second} {
 		half := d.tryToSave(members)
-		if apart += half.gain(); half.gain() > 0 && whole.saving-half.saving < secondHalfTolls*(whole.toll-half.toll) {
+		apart += half.gain()
+		if half.gain() > 0 && whole.saving-half.saving < secondHalfTolls*(whole.toll-half.toll) {
 			return false
 		}
 	}
@@ -177,7 +178,8 @@ func (d *disrupter) promisingPairs(members []*member) [][]*member {
 		s := sized{member: m, used: make(fit.Vector, len(d.market.Dimensions))}
 		for _, pod := range m.pods {
 			a := d.appraisals[pod.Shape.ID]
-			if s.used.Add(a.class.Demand, 1); s.offers == nil {
+			s.used.Add(a.class.Demand, 1)
+			if s.offers == nil {
 				s.offers = a.class.Offers()
 			}
 			s.offers = d.market.Both(s.offers, a.class.Offers())
@@ -212,7 +214,8 @@ func (d *disrupter) mightSave(m *member) bool {
 	bound, seen := float64(m.waste), map[string]int{}
 	for _, pod := range m.pods {
 		a := d.appraisals[pod.Shape.ID]
-		if seen[pod.Shape.ID]++; seen[pod.Shape.ID] <= a.places-m.host.Room.Holds(a.class.Demand) {
+		seen[pod.Shape.ID]++
+		if seen[pod.Shape.ID] <= a.places-m.host.Room.Holds(a.class.Demand) {
 			bound += a.worth
 		}
 	}

@@ -109,7 +109,8 @@ func (p *planner) seatOnHold(c *cohort) bool {
 		}
 		host := h.host
 		host.Room.Add(c.required.Demand, count)
-		if h.count -= count; h.count == 0 {
+		h.count -= count
+		if h.count == 0 {
 			c.holds = slices.Delete(c.holds, i, i+1)
 		}
 		p.seatOn(host, c, count)

@@ -28,7 +28,8 @@ func newForecast(snapshot *model.Snapshot, plan *Plan) *forecast {
 	}
 	f.now.Pending, f.now.Moving, f.now.Buffered, f.now.Nodes = nil, nil, nil, nil
 	for _, node := range slices.SortedFunc(slices.Values(snapshot.Nodes), model.CompareNodes) {
-		if f.CostBefore += f.prices[node]; !node.Draining && node.Move == "" {
+		f.CostBefore += f.prices[node]
+		if !node.Draining && node.Move == "" {
 			own := new(*node)
 			f.now.Nodes, f.original[own], f.copies[node] = append(f.now.Nodes, own), node, own
 		}

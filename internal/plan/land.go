@@ -81,7 +81,8 @@ func podsOfMove(snapshot *model.Snapshot, lead string) (pods []*model.Pod, membe
 	resolver := snapshot.Resolver()
 	for _, node := range snapshot.Nodes {
 		if node.Move == lead {
-			if members++; !node.Draining {
+			members++
+			if !node.Draining {
 				pods = append(pods, toMove(snapshot, resolver, node)...)
 			}
 		}

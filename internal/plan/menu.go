@@ -138,7 +138,8 @@ func (m *menus) entryFor(shelf []int, o outline, allowed fit.Set) (entry menuEnt
 				entry.room[d] = min(entry.room[d], offer.Room[d])
 			}
 		}
-		if entry.dearest = max(entry.dearest, offer.Price); entry.offer == nil && !offer.Offering.Unavailable {
+		entry.dearest = max(entry.dearest, offer.Price)
+		if entry.offer == nil && !offer.Offering.Unavailable {
 			entry.offer = offer
 		}
 	}

@@ -83,7 +83,8 @@ func (w *orderWriter) write(node *pack.Node) NewNode {
 		if r := &written.Order.Requirements[i]; r.MinValues > 0 {
 			spanned := max(span(offers, r.Key), 1)
 			written.MinValuesRelaxed = written.MinValuesRelaxed || spanned < r.MinValues && chosen.Offering.Reservation == nil
-			if r.MinValues = min(r.MinValues, spanned); r.Operator == corev1.NodeSelectorOpIn {
+			r.MinValues = min(r.MinValues, spanned)
+			if r.Operator == corev1.NodeSelectorOpIn {
 				r.MinValues = min(r.MinValues, len(r.Values)) // as the CRD demands
 			}
 		}

@@ -89,7 +89,8 @@ func Waiting(snapshot *model.Snapshot) []Assignment {
 	p := newPlanner(snapshot, Options{IgnorePreferences: true}, newQuotas())
 	p.honourEarlierPlans()
 	// Seating the others in new nodes keeps spreads as a full plan would; only the packing is saved.
-	if p.seatAll(patientRounds); p.waiting() > 0 && len(snapshot.Pending) < maxSqueezed {
+	p.seatAll(patientRounds)
+	if p.waiting() > 0 && len(snapshot.Pending) < maxSqueezed {
 		return Provision(snapshot, Options{IgnorePreferences: true}).Existing
 	}
 	return p.assignments()

@@ -12,7 +12,7 @@ import (
 const maxRestPasses = 8
 
 // ScaledDown is the reason for removing a surplus node.
-const ScaledDown karpv1.DisruptionReason = "ScaledDown"
+const ScaledDown karpv1.DisruptionReason = model.ReasonScaledDown
 
 // Outlook is a plan for the pending pods, and for what consolidation would do after it.
 type Outlook struct {

@@ -11,7 +11,8 @@ import (
 // seat records that some of the cohort's pods are to run at a site.
 func (c *cohort) seat(class *fit.Class, site *fit.Site, count int) {
 	class.Count(site, count)
-	if c.waiting -= count; c.waiting == 0 {
+	c.waiting -= count
+	if c.waiting == 0 {
 		c.releaseHolds()
 	}
 }

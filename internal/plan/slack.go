@@ -42,7 +42,8 @@ func (d *disrupter) spendSlack(t *trial) {
 
 func (d *disrupter) retoll() {
 	for _, m := range d.members {
-		if m.toll = m.plainToll; d.slack[m.pool()] <= 0 {
+		m.toll = m.plainToll
+		if d.slack[m.pool()] <= 0 {
 			m.toll *= tightTolls
 		}
 	}

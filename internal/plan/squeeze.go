@@ -101,7 +101,8 @@ func (s *squeezer) ontoHost(c *cohort) bool {
 func (s *squeezer) ontoPlanned(c *cohort) bool {
 	for _, node := range s.fleet.Nodes {
 		for _, cell := range c.required.Cells {
-			if s.steps++; s.steps < squeezeSteps && s.offerFor(node, c.required, cell, false) >= 0 && s.admit(binding{c.required, cell.Site, s.tallies[node], true}) {
+			s.steps++
+			if s.steps < squeezeSteps && s.offerFor(node, c.required, cell, false) >= 0 && s.admit(binding{c.required, cell.Site, s.tallies[node], true}) {
 				s.fleet.Add(node, fit.Load{Class: c.required, Cell: cell, Count: 1})
 				return true
 			}
@@ -147,10 +148,12 @@ func (s *squeezer) admit(extra binding) bool {
 			if waiting&bit == 0 || twinFirst || dead[waiting&^bit] || s.steps > squeezeSteps {
 				continue
 			}
-			if s.steps++; b.class.AdmittedAt(b.site) && b.tally.AdmitsNext(b.class, b.isNew) {
+			s.steps++
+			if b.class.AdmittedAt(b.site) && b.tally.AdmitsNext(b.class, b.isNew) {
 				b.count(1)
 				found := search(waiting &^ bit)
-				if b.count(-1); found {
+				b.count(-1)
+				if found {
 					return true
 				}
 			}

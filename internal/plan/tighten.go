@@ -75,7 +75,8 @@ func (s *tightening) suffices(group []*member) bool {
 	var slack, price model.Price
 	counted := map[string]bool{}
 	for _, m := range group {
-		if price += m.price; !counted[m.pool()] {
+		price += m.price
+		if !counted[m.pool()] {
 			slack, counted[m.pool()] = slack+max(s.slack[m.pool()], 0), true
 		}
 	}

@@ -49,7 +49,8 @@ func (d *disrupter) appraise(members []*member) {
 	pods := map[string]int{}
 	for _, m := range members {
 		for _, pod := range m.pods {
-			if pods[pod.Shape.ID]++; d.appraisals[pod.Shape.ID] == nil {
+			pods[pod.Shape.ID]++
+			if d.appraisals[pod.Shape.ID] == nil {
 				d.appraisals[pod.Shape.ID] = &appraisal{class: d.options.classOf(d.market, pod.Shape).Required()}
 			}
 		}
@@ -93,7 +94,8 @@ func (d *disrupter) balanced(t *trial) bool {
 	var removed model.Price
 	price, disruption := map[string]float64{}, map[string]float64{}
 	for _, m := range t.members {
-		if removed += m.price; d.Pools[m.pool()].Balanced {
+		removed += m.price
+		if d.Pools[m.pool()].Balanced {
 			price[m.pool()] += float64(m.price)
 			disruption[m.pool()] += 1 + evictionWeight(m.host.Node)
 		}

@@ -55,7 +55,8 @@ func (t *podTable) put(object *corev1.Pod, gone bool) Change {
 	_, wasQueued := t.queued[key]
 	wasRefused := known && node == pendingNode && !wasQueued
 	refused, queued := !gone && ingest.Provisionable(object), !gone && ingest.Queued(object)
-	if delete(t.queued, key); queued {
+	delete(t.queued, key)
+	if queued {
 		t.queued[key] = object.CreationTimestamp.Time
 	}
 
@@ -64,7 +65,8 @@ func (t *podTable) put(object *corev1.Pod, gone bool) Change {
 		pod = ingest.Pod(object)
 	}
 	if known && pod != nil && node == object.Spec.NodeName && same(t.byNode[node].pods[key], pod) {
-		if t.addPasses(key, pod.UID, pod.Passes...); refused == wasRefused {
+		t.addPasses(key, pod.UID, pod.Passes...)
+		if refused == wasRefused {
 			return Unchanged
 		}
 		return DemandChanged
@@ -138,7 +140,8 @@ func (t *podTable) add(key types.NamespacedName, node string, pod *model.Pod) {
 }
 
 func (t *podTable) remove(key types.NamespacedName, node string, pod *model.Pod) {
-	if t.shapes[pod.Shape.ID].users--; t.shapes[pod.Shape.ID].users == 0 {
+	t.shapes[pod.Shape.ID].users--
+	if t.shapes[pod.Shape.ID].users == 0 {
 		delete(t.shapes, pod.Shape.ID)
 	}
 	t.daemon.Forget(pod)
@@ -146,7 +149,8 @@ func (t *podTable) remove(key types.NamespacedName, node string, pod *model.Pod)
 	set := t.byNode[node]
 	t.changes++
 	set.version = t.changes
-	if delete(set.pods, key); len(set.pods) == 0 {
+	delete(set.pods, key)
+	if len(set.pods) == 0 {
 		delete(t.byNode, node)
 	}
 	delete(t.nodeOf, key)

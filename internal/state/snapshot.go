@@ -142,7 +142,8 @@ func (c *Cluster) nodeRecords(catalogs Catalogs, overlays overlay.Set) []*model.
 			machine.Types, key.typed = catalogs[claim.Spec.NodeClassRef]
 		}
 		// A grace that is over does not come back.
-		if nodes[i] = c.records[key]; nodes[i] == nil && machine.Claim != nil && c.taints.InGrace(machine.Claim, now) {
+		nodes[i] = c.records[key]
+		if nodes[i] == nil && machine.Claim != nil && c.taints.InGrace(machine.Claim, now) {
 			key.inGrace = true
 			nodes[i] = c.records[key]
 		}

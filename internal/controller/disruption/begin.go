@@ -46,7 +46,8 @@ func (l ledger) knownTo(snapshot *model.Snapshot) bool {
 	seen := 0
 	for _, node := range snapshot.Nodes {
 		if claim := l.claims[node.Claim]; claim != nil {
-			if seen++; !node.Leaving && (lifecycle.HasDisruptionRecord(claim) || claim.DeletionTimestamp != nil) {
+			seen++
+			if !node.Leaving && (lifecycle.HasDisruptionRecord(claim) || claim.DeletionTimestamp != nil) {
 				return false
 			}
 		}

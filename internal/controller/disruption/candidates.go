@@ -83,14 +83,16 @@ func (r *Reconciler) consider(ctx context.Context, found *candidates, pool *karp
 	}
 	if !activity.Occupied && r.Policy.Buffers { // A node that holds only a buffer is not empty, and may be too large.
 		needed, err := found.needed()
-		if activity.Occupied = needed.Has(claim.Name); err != nil {
+		if err != nil {
 			return err
 		}
+		activity.Occupied = needed.Has(claim.Name)
 	}
 	settlesAt, settles := lifecycle.RemovableAt(pool, claim, activity.LastEvent)
 	repacked := settles && activity.Occupied && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
 	if settles && r.Clock.Now().Before(settlesAt) {
-		if found.unsettled = append(found.unsettled, claim); repacked {
+		found.unsettled = append(found.unsettled, claim)
+		if repacked {
 			found.next = lifecycle.Earliest(found.next, settlesAt)
 		}
 		repacked = false

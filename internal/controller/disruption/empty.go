@@ -16,7 +16,8 @@ import (
 // allow, and returns their claims. wake is when the next empty node comes due.
 func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.NodePool, ask *inquiry) (chosen []*karpv1.NodeClaim, wake time.Time, err error) {
 	candidates, wake, err := r.emptyCandidates(ctx, view, pool)
-	if view.empty += len(candidates); err != nil || len(candidates) == 0 {
+	view.empty += len(candidates)
+	if err != nil || len(candidates) == 0 {
 		return nil, wake, err
 	}
 	if view.holds.empty != "" {
@@ -33,7 +34,8 @@ func (r *Reconciler) chooseEmpty(ctx context.Context, view *view, pool *karpv1.N
 		return nil, wake, nil
 	}
 	needed, err := ask.needed()
-	if candidates = candidates.Difference(needed); err != nil || len(candidates) == 0 {
+	candidates = candidates.Difference(needed)
+	if err != nil || len(candidates) == 0 {
 		return nil, wake, err
 	}
 

@@ -67,7 +67,8 @@ func readMove(ctx context.Context, reader client.Reader, view *view, lead string
 				move.Replacements = append(move.Replacements, replacement)
 			}
 		}
-		if names = []string{lead}; record.Move != nil {
+		names = []string{lead}
+		if record.Move != nil {
 			names = append(names, record.Move.Members...)
 		}
 	}
@@ -111,7 +112,8 @@ func (r *Reconciler) finish(ctx context.Context, move lifecycle.Move, record lif
 func (r *Reconciler) rollBack(ctx context.Context, move lifecycle.Move, step lifecycle.MoveStep) error {
 	if step.Failed && step.Record.Reason == drifted && step.Record.Move.Stage == lifecycle.MoveLaunched {
 		err := r.editPools(ctx, move, func(pool *karpv1.NodePool) {
-			if lifecycle.NoteDriftFailure(pool, step.Record, r.Clock.Now()); lifecycle.DriftHalted(pool) {
+			lifecycle.NoteDriftFailure(pool, step.Record, r.Clock.Now())
+			if lifecycle.DriftHalted(pool) {
 				r.Recorder.Publish(pool, event.Event{Warning: true, Reason: "DriftHalted", Message: fmt.Sprintf(
 					"Drifted nodes stay, after %d failures in a row to replace them; the last: %s. Edit the pool or its class, or remove its annotation %s",
 					lifecycle.DriftHaltsAt, step.Why, lifecycle.AnnotationDriftFailures)})
@@ -149,7 +151,8 @@ func (r *Reconciler) editPools(ctx context.Context, move lifecycle.Move, edit fu
 			return err
 		}
 		before := pool.DeepCopy()
-		if edit(pool); !maps.Equal(before.Annotations, pool.Annotations) {
+		edit(pool)
+		if !maps.Equal(before.Annotations, pool.Annotations) {
 			if err := r.Client.Patch(ctx, pool, client.MergeFrom(before)); err != nil && !apierrors.IsNotFound(err) {
 				return fmt.Errorf("updating NodePool %s: %w", pool.Name, err)
 			}

@@ -30,17 +30,20 @@ func pace(removals *plan.Removals, snapshot *model.Snapshot, view *view, now tim
 	}
 	pods, inFlight, advancing := 0, 0, awaitingReservedNodes(snapshot)
 	for _, node := range snapshot.Nodes {
-		if pods += len(node.Pods); node.Move == "" || drainStalled[node.Claim] {
+		pods += len(node.Pods)
+		if node.Move == "" || drainStalled[node.Claim] {
 			continue
 		}
 		own := len(node.Workloads())
-		if inFlight += own; !moveStalled[node.Claim] {
+		inFlight += own
+		if !moveStalled[node.Claim] {
 			advancing += own
 		}
 	}
 	// Waiting for half the room keeps the groups large, and those pack better.
 	most := max(driftInFlight, pods/driftShare)
-	if removals.MaxDueEvictions = most - advancing; advancing > most/2 {
+	removals.MaxDueEvictions = most - advancing
+	if advancing > most/2 {
 		removals.Due = nil
 	}
 	if perMinute := view.holds.EvictionsPerMinute; perMinute > 0 {

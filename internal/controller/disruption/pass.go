@@ -36,7 +36,8 @@ func (p *pass) noteChosen(claims []*karpv1.NodeClaim, wake time.Time, err error)
 func (p *pass) resume(ctx context.Context) {
 	for _, claim := range p.view.claims {
 		step := lifecycle.NextDisruptionStep(claim, p.view.nodeOf(claim), p.Clock.Now())
-		if p.note(step.Wake, nil); step.Action != lifecycle.DisruptionIdle || p.landedOn(claim, step) {
+		p.note(step.Wake, nil)
+		if step.Action != lifecycle.DisruptionIdle || p.landedOn(claim, step) {
 			p.unsettled = append(p.unsettled, claim)
 		}
 	}
@@ -49,7 +50,8 @@ func (p *pass) resume(ctx context.Context) {
 func (p *pass) choose(ctx context.Context, ask *inquiry) {
 	for _, claim := range p.view.claims {
 		chosen, err := p.chooseStuck(ctx, p.view, claim, ask)
-		if p.note(time.Time{}, err); chosen {
+		p.note(time.Time{}, err)
+		if chosen {
 			p.unsettled = append(p.unsettled, claim)
 		}
 	}

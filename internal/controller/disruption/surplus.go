@@ -9,6 +9,7 @@ import (
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/lifecycle"
+	"tenon.sh/tenon/internal/model"
 )
 
 // removeSurplus scales a static pool down. Like a deletion by hand, that heeds no budget and no brake.
@@ -34,8 +35,8 @@ func (r *Reconciler) removeSurplus(ctx context.Context, view *view, pool *karpv1
 		if err := r.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting NodeClaim %s: %w", claim.Name, err)
 		}
-		r.Log.Info("removing a node", "nodeclaim", claim.Name, "node", claim.Status.NodeName, "reason", lifecycle.ReasonScaledDown)
-		r.tell(claim, view.nodeOf(claim), event.Event{Reason: lifecycle.ReasonScaledDown, Message: fmt.Sprintf("Removing the node: NodePool %s has replicas: %d", pool.Name, *pool.Spec.Replicas)})
+		r.Log.Info("removing a node", "nodeclaim", claim.Name, "node", claim.Status.NodeName, "reason", model.ReasonScaledDown)
+		r.tell(claim, view.nodeOf(claim), event.Event{Reason: model.ReasonScaledDown, Message: fmt.Sprintf("Removing the node: NodePool %s has replicas: %d", pool.Name, *pool.Spec.Replicas)})
 	}
 	return nil
 }

@@ -120,7 +120,8 @@ func (s *survey) repeats(snapshot state.View, removals plan.Removals, view *view
 		}
 		input = append(input, nil)
 	}
-	if s.unchanged = slices.Equal(input, s.fruitless); s.unchanged && now.Before(s.expires) {
+	s.unchanged = slices.Equal(input, s.fruitless)
+	if s.unchanged && now.Before(s.expires) {
 		return true
 	}
 	s.fruitless, s.expires = input, now.Add(resurvey)

@@ -99,7 +99,8 @@ func (r *Reconciler) initialize(ctx context.Context, claim *karpv1.NodeClaim, no
 		}
 	}
 	conditions := lifecycle.ClaimConditions(claim)
-	if conditions.Set(step.Condition, r.Clock.Now()); node == nil || step.Condition.Status != metav1.ConditionTrue {
+	conditions.Set(step.Condition, r.Clock.Now())
+	if node == nil || step.Condition.Status != metav1.ConditionTrue {
 		return nil
 	}
 	if found := lifecycle.Consistency(claim, node); conditions.Set(found, r.Clock.Now()) && found.Status == metav1.ConditionFalse {

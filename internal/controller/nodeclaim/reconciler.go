@@ -4,6 +4,7 @@
 package nodeclaim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -166,7 +167,8 @@ func (r *Reconciler) delete(ctx context.Context, claim *karpv1.NodeClaim, why ev
 // editMetadata stores what edit changes in the claim's metadata, if anything.
 func (r *Reconciler) editMetadata(ctx context.Context, claim *karpv1.NodeClaim, edit func()) error {
 	stored := claim.DeepCopy()
-	if edit(); equality.Semantic.DeepEqual(stored.ObjectMeta, claim.ObjectMeta) {
+	edit()
+	if equality.Semantic.DeepEqual(stored.ObjectMeta, claim.ObjectMeta) {
 		return nil
 	}
 	if err := r.Client.Patch(ctx, claim, optimistic.Patch(stored)); err != nil {
@@ -202,7 +204,7 @@ func (r *Reconciler) storeStatus(ctx context.Context, stored, claim *karpv1.Node
 // sooner returns the shorter of two waits, of which 0 means none.
 func sooner(a, b time.Duration) time.Duration {
 	if a == 0 || b == 0 {
-		return a + b
+		return cmp.Or(a, b)
 	}
 	return min(a, b)
 }

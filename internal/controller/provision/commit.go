@@ -70,7 +70,8 @@ func (r *Reconciler) Replace(ctx context.Context, nodes []plan.NewNode, planned 
 	contested := r.Reserve && slices.ContainsFunc(now.Nodes, func(node *model.Node) bool { return node.Move != "" && node.Move != lead })
 	if valid := stillValid(nodes, planned, now); len(valid) == len(nodes) {
 		launches = r.assume(valid, planned, func(l launch) {
-			if l.claim.Annotations[lifecycle.AnnotationReplaces] = why; contested && r.reservable(l.node, planned) {
+			l.claim.Annotations[lifecycle.AnnotationReplaces] = why
+			if contested && r.reservable(l.node, planned) {
 				lifecycle.ReserveForMove(l.claim, lead, r.Clock.Now())
 			}
 		})

@@ -188,7 +188,8 @@ func (p *progress) since(nodes map[string]*model.Node, now time.Time) time.Time 
 			p.last = now
 		}
 	}
-	if p.marks = marks; p.last.IsZero() {
+	p.marks = marks
+	if p.last.IsZero() {
 		p.last = now
 	}
 	return p.last

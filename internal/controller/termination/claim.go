@@ -107,7 +107,8 @@ func (r *Reconciler) setDeadline(ctx context.Context, leaving *removal) error {
 	if err != nil {
 		r.Recorder.Publish(claim, event.Event{Warning: true, Reason: "InvalidTerminationTimestamp", Message: err.Error()})
 	}
-	if leaving.deadline = deadline; deadline.IsZero() {
+	leaving.deadline = deadline
+	if deadline.IsZero() {
 		return nil
 	}
 	text := deadline.UTC().Format(time.RFC3339)

@@ -24,7 +24,8 @@ func (p *pace) take(perMinute int, now time.Time) bool {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.recent = slices.DeleteFunc(p.recent, func(at time.Time) bool { return now.Sub(at) >= time.Minute }); len(p.recent) >= perMinute {
+	p.recent = slices.DeleteFunc(p.recent, func(at time.Time) bool { return now.Sub(at) >= time.Minute })
+	if len(p.recent) >= perMinute {
 		return false
 	}
 	p.recent = append(p.recent, now)

@@ -147,7 +147,8 @@ func (r *Reconciler) endInstance(ctx context.Context, leaving *removal) (gone bo
 		return true, nil
 	}
 	err = r.Provider.Terminate(ctx, leaving.providerID)
-	if gone = errors.Is(err, cloud.ErrNotFound); err != nil && !gone {
+	gone = errors.Is(err, cloud.ErrNotFound)
+	if err != nil && !gone {
 		return false, fmt.Errorf("ending instance %s: %w", leaving.providerID, err)
 	}
 	return gone, r.setConditions(ctx, leaving.claim, lifecycle.True(karpv1.ConditionInstanceTerminating))
