@@ -28,10 +28,10 @@ It needs ec2:DescribeInstanceTypes, ec2:DescribeInstanceTypeOfferings and pricin
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if output != "json" && output != "table" {
-				return exitError{code: exitBadInput, err: fmt.Errorf("--output %q is not known: use json or table", output)}
+				return badInput(fmt.Errorf("--output %q is not known: use json or table", output))
 			}
 			if err := checkMemoryOverhead(options.MemoryOverhead); err != nil {
-				return exitError{code: exitBadInput, err: err}
+				return badInput(err)
 			}
 			listing, err := readListing(cmd.Context(), options)
 			if err != nil {
@@ -55,10 +55,10 @@ func readListing(ctx context.Context, options inventory.Options) (listing catalo
 		return listing, err
 	}
 	read, err := inventory.Load(ctx, clients, options)
-	if err == nil {
-		err = read.RefreshOnDemand(ctx)
-	}
 	if err != nil {
+		return listing, err
+	}
+	if err := read.RefreshOnDemand(ctx); err != nil {
 		return listing, err
 	}
 	stock, zones := read.Stock(), sets.New[string]()
@@ -66,7 +66,8 @@ func readListing(ctx context.Context, options inventory.Options) (listing catalo
 		if price := stock.Listed(t, inventory.Terms{}); price > 0 {
 			priced := *t.InstanceType
 			priced.Offerings = []model.Offering{{Price: price}}
-			listing.Types, zones = append(listing.Types, &priced), zones.Insert(t.Zones...)
+			listing.Types = append(listing.Types, &priced)
+			zones.Insert(t.Zones...)
 		}
 	}
 	if len(listing.Types) == 0 {

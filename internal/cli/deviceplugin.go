@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +45,7 @@ The exit code is 0 either way, and 2 for bad input.`,
 	flags.StringVar(&o.catalog, "catalog", "", "take instance types from this `file`")
 	flags.StringVarP(&o.output, "output", "o", "yaml", "the `format` to print: yaml or json")
 	flags.StringVar(&o.image, "image", deviceplugin.DefaultImage, "the plugin's container `image`")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"yaml", "json"}, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(cmd, "output", "yaml", "json")
 	return cmd
 }
 
@@ -64,27 +63,17 @@ func (o devicePluginFlags) validate() error {
 
 func (o devicePluginFlags) run(ctx context.Context, streams Streams) error {
 	if err := o.validate(); err != nil {
-		return exitError{code: exitBadInput, err: err}
+		return badInput(err)
 	}
-	// A read of standard input cannot be cancelled, yet an interrupt must end the command.
-	var survey pluginSurvey
-	done := make(chan error, 1)
-	go func() { done <- survey.read(o, streams.In) }()
-	select {
-	case err := <-done:
-		if err != nil {
-			return exitError{code: exitBadInput, err: err}
-		}
-	case <-ctx.Done():
-		return errors.New("interrupted")
+	survey, err := interruptible(ctx, func() (*pluginSurvey, error) {
+		survey := &pluginSurvey{}
+		return survey, badInput(survey.read(o, streams.In))
+	})
+	if err != nil {
+		return err
 	}
-
-	for _, note := range survey.Notes {
-		fmt.Fprintln(streams.Err, "note:", note)
-	}
-	for _, warning := range survey.warnings {
-		fmt.Fprintln(streams.Err, "warning:", warning)
-	}
+	writeRemarks(streams.Err, "note", survey.Notes...)
+	writeRemarks(streams.Err, "warning", survey.warnings...)
 	if len(survey.groups) > 0 {
 		return writeDaemonSet(streams.Out, deviceplugin.DaemonSet(survey.groups, o.image), o.output)
 	}
@@ -103,9 +92,7 @@ func writeDaemonSet(w io.Writer, daemonSet *appsv1.DaemonSet, format string) err
 	}
 	delete(fields, "status")
 	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(fields)
+		return writeJSON(w, fields)
 	}
 	text, err := yaml.Marshal(fields)
 	if err == nil {

@@ -15,7 +15,6 @@ import (
 	"tenon.sh/tenon/internal/eksctl"
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/ingest"
-	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/offline"
 )
@@ -63,8 +62,8 @@ func (s *pluginSurvey) addPool(document *manifest.Document, pool *karpv1.NodePoo
 	if err != nil {
 		return document.Errorf("spec.template.spec.nodeClassRef", "%v", err)
 	}
-	if err := lifecycle.ValidatePool(pool); err != nil {
-		return atItsField(document, err)
+	if err := offline.ValidatePool(document, pool); err != nil {
+		return err
 	}
 	s.NoteUserData(pool)
 	compact := ingest.Pool(pool, types)
@@ -92,17 +91,16 @@ func (s *pluginSurvey) bundlesPlugin(ref karpv1.NodeClassReference) (bool, error
 	if ref.Kind != awsv1.KindEC2NodeClass {
 		return false, nil
 	}
-	for _, document := range s.Input.Documents {
-		if class, ok := document.Object.(*awsv1.EC2NodeClass); ok && class.Name == ref.Name {
-			node, err := bootstrap.Preview(class)
-			if err != nil {
-				return false, atItsField(document, err)
-			}
-			return node.GPU.Bundled, nil
-		}
+	document := s.ClassDocument(ref)
+	if document == nil {
+		s.Note("the OS of %s %s is taken not to bundle the plugin; if it is Bottlerocket, add the class with -f", ref.Kind, ref.Name)
+		return false, nil
 	}
-	s.Note("the OS of %s %s is taken not to bundle the plugin; if it is Bottlerocket, add the class with -f", ref.Kind, ref.Name)
-	return false, nil
+	node, err := bootstrap.Preview(document.Object.(*awsv1.EC2NodeClass))
+	if err != nil {
+		return false, offline.PlaceIn(document, err)
+	}
+	return node.GPU.Bundled, nil
 }
 
 func (s *pluginSurvey) addNodeGroups(configs []*manifest.Document) error {
@@ -132,12 +130,4 @@ func (s *pluginSurvey) addNodeGroups(configs []*manifest.Document) error {
 	s.Notes = append(s.Notes, coverage.Needless...)
 	s.warnings = append(s.warnings, coverage.Warnings...)
 	return nil
-}
-
-// atItsField places an error that begins with the path of a field.
-func atItsField(document *manifest.Document, err error) error {
-	if field, problem, ok := strings.Cut(err.Error(), ": "); ok && !strings.Contains(field, " ") {
-		return document.Errorf(field, "%s", problem)
-	}
-	return document.Errorf("", "%v", err)
 }

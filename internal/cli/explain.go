@@ -28,10 +28,12 @@ func newExplainCommand() *cobra.Command {
 		}
 		return explain.OfPod(c, namespace, name, options.Plan)
 	})
-	pod.Use, pod.Aliases, pod.Short = "pod [NAMESPACE/]NAME", []string{"pods", "po"}, "Say what a pod waits for, or the smallest change that would get it a node"
+	pod.Use, pod.Aliases = "pod [NAMESPACE/]NAME", []string{"pods", "po"}
+	pod.Short = "Say what a pod waits for, or the smallest change that would get it a node"
 	pod.Flags().StringVarP(&namespace, "namespace", "n", "", "the pod's namespace (default whichever has the name)")
 	node := explainCommand(writeNodeStory, explain.OfNode)
-	node.Use, node.Aliases, node.Short = "node NAME", []string{"nodes", "no", "nodeclaim"}, "Say who owns each of a node's taints, and why the node stays"
+	node.Use, node.Aliases = "node NAME", []string{"nodes", "no", "nodeclaim"}
+	node.Short = "Say who owns each of a node's taints, and why the node stays"
 	for _, sub := range []*cobra.Command{pod, node} {
 		sub.Long = sub.Short + ".\n\n" + sourceHelp
 		cmd.AddCommand(sub)
@@ -39,6 +41,7 @@ func newExplainCommand() *cobra.Command {
 	return cmd
 }
 
+// explainCommand returns a subcommand that finds the answer for one name, and writes it as a story or as JSON.
 func explainCommand[T any](write func(story, T), find func(*offline.Cluster, string, offline.Options) (T, error)) *cobra.Command {
 	var source sourceFlags
 	var output outputFlag

@@ -22,7 +22,13 @@ func (f *featureFlags) declare(set *pflag.FlagSet) {
 }
 
 func (f *featureFlags) features() ingest.Features {
-	return ingest.Features{StaticPools: f.gates.StaticCapacity, Overlays: f.gates.NodeOverlay, Buffers: f.gates.CapacityBuffer, Devices: !f.ignoreDRA, DefaultSpreads: f.spreads}
+	return ingest.Features{
+		StaticPools:    f.gates.StaticCapacity,
+		Overlays:       f.gates.NodeOverlay,
+		Buffers:        f.gates.CapacityBuffer,
+		Devices:        !f.ignoreDRA,
+		DefaultSpreads: f.spreads,
+	}
 }
 
 type spreadsFlag []corev1.TopologySpreadConstraint

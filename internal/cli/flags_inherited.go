@@ -9,4 +9,5 @@ func declareUnusedFlags(set *pflag.FlagSet) {
 	set.Bool("disable-controller-warmup", true, unused)
 	set.String("karpenter-service", "", unused)
 	set.String("aws-feature-gates", "", unused)
+	set.StringSlice("log-error-output-paths", []string{"stderr"}, unused)
 }

@@ -24,10 +24,8 @@ func (o *outlookFlags) declare(cmd *cobra.Command, source *sourceFlags) {
 	declarePlannerFlags(cmd.Flags(), &o.plan)
 	o.featureFlags.declare(cmd.Flags())
 	source.features = o.features
-	cobra.CheckErr(errors.Join(
-		cmd.RegisterFlagCompletionFunc("min-values-policy", cobra.FixedCompletions([]string{"Strict", "BestEffort"}, cobra.ShellCompDirectiveNoFileComp)),
-		cmd.RegisterFlagCompletionFunc("preference-policy", cobra.FixedCompletions([]string{"Respect", "Ignore"}, cobra.ShellCompDirectiveNoFileComp)),
-	))
+	completeWith(cmd, "min-values-policy", "Strict", "BestEffort")
+	completeWith(cmd, "preference-policy", "Respect", "Ignore")
 }
 
 func (o *outlookFlags) options() offline.Options {
@@ -57,9 +55,10 @@ func (p policyFlag) String() string {
 }
 
 func (p policyFlag) Set(value string) error {
-	if *p.isOther = strings.EqualFold(value, p.other); !strings.EqualFold(value, p.String()) {
+	if !strings.EqualFold(value, p.usual) && !strings.EqualFold(value, p.other) {
 		return fmt.Errorf("write %s or %s", p.usual, p.other)
 	}
+	*p.isOther = strings.EqualFold(value, p.other)
 	return nil
 }
 
@@ -72,7 +71,8 @@ func (p *priceFlag) String() string { return model.Price(*p).String() }
 
 func (p *priceFlag) Set(value string) error {
 	dollars, err := strconv.ParseFloat(value, 64)
-	if inRange := dollars >= 0 && dollars <= 1000; err != nil || !inRange {
+	inRange := dollars >= 0 && dollars <= 1000 // NaN is not.
+	if err != nil || !inRange {
 		return errors.New("write dollars an hour, from 0 to 1000, such as 0.02")
 	}
 	*p = priceFlag(model.PriceOf(dollars))

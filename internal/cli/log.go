@@ -11,17 +11,16 @@ import (
 )
 
 type logFlags struct {
-	level                   string
-	outputPaths, errorPaths []string
+	level       string
+	outputPaths []string
 }
 
 func (f *logFlags) declare(set *pflag.FlagSet) {
 	set.StringVar(&f.level, "log-level", "info", "debug, info or error")
 	set.StringSliceVar(&f.outputPaths, "log-output-paths", []string{"stdout"}, "where the log goes: stdout, stderr or files, separated by commas")
-	set.StringSliceVar(&f.errorPaths, "log-error-output-paths", []string{"stderr"}, "accepted for Karpenter's sake, and unused")
 }
 
-// open appends to the files.
+// open returns a logger that writes to every output path. Files are appended to.
 func (f *logFlags) open(stdout, stderr io.Writer) (log *slog.Logger, closeAll func(), err error) {
 	var outputs []io.Writer
 	var files []*os.File

@@ -7,20 +7,26 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"tenon.sh/tenon/internal/phrase"
 )
 
 // outputFlag is -o: JSON, or whatever the command prints for people.
-type outputFlag struct{ value, forPeople string }
+type outputFlag struct{ value string }
 
+// declare adds the flag, and checks it in the command's PreRunE. A command that prints only JSON passes "json".
 func (o *outputFlag) declare(cmd *cobra.Command, forPeople string) {
-	o.forPeople = forPeople
-	cmd.Flags().StringVarP(&o.value, "output", "o", forPeople, "the `format` to print: "+forPeople+" or json")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{forPeople, "json"}, cobra.ShellCompDirectiveNoFileComp)))
+	formats := slices.Compact([]string{forPeople, "json"})
+	choice := strings.Join(formats, " or ")
+	cmd.Flags().StringVarP(&o.value, "output", "o", forPeople, "the `format` to print: "+choice)
+	completeWith(cmd, "output", formats...)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if o.value != forPeople && !o.isJSON() {
-			return badInput(fmt.Errorf("--output is %q; write %s or json", o.value, forPeople))
+		if !slices.Contains(formats, o.value) {
+			return badInput(fmt.Errorf("--output is %q; write %s", o.value, choice))
 		}
 		return nil
 	}
@@ -33,6 +39,13 @@ func writeJSON(w io.Writer, value any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// writeRemarks writes a line for each, such as "note: ...". They may quote the input, which is not to be trusted with a terminal.
+func writeRemarks(w io.Writer, label string, remarks ...string) {
+	for _, remark := range remarks {
+		fmt.Fprintf(w, "%s: %s\n", label, phrase.Printable(remark))
+	}
 }
 
 // writeFile replaces a file whole, or leaves it as it was. Only its owner can read a new one, as it describes a cluster.

@@ -2,10 +2,16 @@ package cli
 
 import (
 	"io"
+	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/catalog"
+	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/offline"
+	"tenon.sh/tenon/internal/plan"
 	"tenon.sh/tenon/internal/report"
 )
 
@@ -56,7 +62,8 @@ func (o *planFlags) run(cmd *cobra.Command) error {
 		if len(outlook.Before.Pending) == 0 {
 			c.NoteScaledToZero()
 		}
-		cluster, c.Notes = c, append(c.Notes, priceNotes(outlook.Plan)...)
+		noteSimulatedPrices(c, outlook.NewNodes)
+		cluster = c
 		return outlook, nil
 	})
 	if err != nil {
@@ -78,4 +85,19 @@ func (o *planFlags) run(cmd *cobra.Command) error {
 		return exitError{code: exitUnplaced}
 	}
 	return nil
+}
+
+// noteSimulatedPrices warns if the cost rests on the catalog's stand-in for spot prices.
+// A catalog file may state its own, which are told apart by their discount.
+func noteSimulatedPrices(c *offline.Cluster, nodes []plan.NewNode) {
+	for _, node := range nodes {
+		simulated := func(onDemand model.Offering) bool {
+			discount := 100 - 100*node.Offering.Price.Dollars()/onDemand.Price.Dollars()
+			return onDemand.CapacityType == karpv1.CapacityTypeOnDemand && math.Round(discount) == catalog.SpotDiscountPercent
+		}
+		if node.Offering.CapacityType == karpv1.CapacityTypeSpot && slices.ContainsFunc(node.Type.Offerings, simulated) {
+			c.Note("spot prices are simulated, at %d%% below on-demand; real ones vary", catalog.SpotDiscountPercent)
+			return
+		}
+	}
 }

@@ -6,24 +6,18 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	corev1 "k8s.io/api/core/v1"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
-	"tenon.sh/tenon/internal/catalog"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
 	"tenon.sh/tenon/internal/offline"
 	"tenon.sh/tenon/internal/phrase"
 	"tenon.sh/tenon/internal/plan"
 )
-
-// podsNamed is how many of the pods that share a reason are named.
-const podsNamed = 3
 
 // planRow adds up new nodes.
 type planRow struct {
@@ -130,7 +124,8 @@ func writeRemovals(out *bytes.Buffer, p *offline.Outlook) error {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "\nREMOVE\tINSTANCE TYPE\tREASON\t$/HOUR")
 		for _, removal := range p.Removed {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%.4f\n", removal.Node.Name, phrase.Printable(removal.Node.Labels[corev1.LabelInstanceTypeStable]), removal.Reason, removal.Price.Dollars())
+			instanceType := phrase.Printable(removal.Node.Labels[corev1.LabelInstanceTypeStable])
+			fmt.Fprintf(table, "%s\t%s\t%s\t%.4f\n", removal.Node.Name, instanceType, removal.Reason, removal.Price.Dollars())
 		}
 		if err := table.Flush(); err != nil {
 			return err
@@ -187,26 +182,6 @@ func writeRefusals(out *bytes.Buffer, refusals []plan.Refusal) {
 	})
 	fmt.Fprintf(out, "\n%s cannot be placed:\n", phrase.Count(len(refusals), "pod"))
 	for _, reason := range reasons {
-		names := pods[reason]
-		fmt.Fprint(out, "  ", strings.Join(names[:min(len(names), podsNamed)], ", "))
-		if len(names) > podsNamed {
-			fmt.Fprintf(out, " and %d more", len(names)-podsNamed)
-		}
-		fmt.Fprintf(out, "\n    %s\n", reason)
+		fmt.Fprintf(out, "  %s\n    %s\n", lifecycle.NameSome(pods[reason]), reason)
 	}
-}
-
-// priceNotes warns if the cost rests on the catalog's stand-in for spot prices.
-// A catalog file may state its own, which are told apart by their discount.
-func priceNotes(p *plan.Plan) []string {
-	for _, node := range p.NewNodes {
-		simulated := func(onDemand model.Offering) bool {
-			discount := 100 - 100*node.Offering.Price.Dollars()/onDemand.Price.Dollars()
-			return onDemand.CapacityType == karpv1.CapacityTypeOnDemand && math.Round(discount) == catalog.SpotDiscountPercent
-		}
-		if node.Offering.CapacityType == karpv1.CapacityTypeSpot && slices.ContainsFunc(node.Type.Offerings, simulated) {
-			return []string{fmt.Sprintf("spot prices are simulated, at %d%% below on-demand; real ones vary", catalog.SpotDiscountPercent)}
-		}
-	}
-	return nil
 }

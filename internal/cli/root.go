@@ -1,4 +1,5 @@
-// Package cli is the tenon command line, one file a command.
+// Package cli is the tenon command line: its flags, its text and JSON output, and its exit codes. Each command has a
+// file, and the flags_ files have the groups of flags that commands are made from.
 package cli
 
 import (
@@ -33,6 +34,14 @@ func (e exitError) Error() string {
 
 func (e exitError) Unwrap() error { return e.err }
 
+// badInput gives an error the exit code for bad input. It leaves nil as it is.
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{code: exitBadInput, err: err}
+}
+
 // Streams are the program's standard input, output and error.
 type Streams struct {
 	In       io.Reader
@@ -44,7 +53,8 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	return ExecuteAs(ctx, "tenon", args, streams)
 }
 
-// ExecuteAs is Execute for a program of that path. Under the name kubectl-tenon, its help speaks of `kubectl tenon`.
+// ExecuteAs is Execute with the path that the program was started by.
+// Under the name kubectl-tenon, its help speaks of `kubectl tenon`.
 func ExecuteAs(ctx context.Context, program string, args []string, streams Streams) int {
 	root := newRootCommand()
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
@@ -82,12 +92,15 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("tenon {{.Version}}\n")
-	root.AddCommand(newRunCommand(), newSandboxCommand(), newPlanCommand(), newSnapshotCommand(), newExplainCommand(), newLintCommand(), newTopCommand(), newLeaveCommand(),
-		newDevicePluginCommand(), newUserDataCommand(), newCatalogCommand(), newVersionCommand())
+	root.AddCommand(
+		newRunCommand(), newSandboxCommand(), newLeaveCommand(),
+		newPlanCommand(), newSnapshotCommand(), newExplainCommand(), newLintCommand(), newTopCommand(),
+		newDevicePluginCommand(), newUserDataCommand(), newCatalogCommand(), newVersionCommand(),
+	)
 	return root
 }
 
-// addCompletionCommand adds cobra's own, which keeps the output that root has now.
+// addCompletionCommand adds cobra's own. Call it after SetOut, since cobra picks the command's writer here.
 func addCompletionCommand(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
@@ -101,5 +114,24 @@ func addCompletionCommand(root *cobra.Command) {
 				return nil
 			}
 		}
+	}
+}
+
+// interruptible returns what work does, or an error as soon as ctx ends. Neither a read of standard input nor the
+// planner can be cancelled, so the work is left to end with the process.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		var none T
+		return none, errors.New("interrupted")
 	}
 }

@@ -54,11 +54,11 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, err := flags.complete(cmd.Flags())
 			if err != nil {
-				return exitError{code: exitBadInput, err: err}
+				return badInput(err)
 			}
 			log, closeLog, err := flags.log.open(cmd.OutOrStdout(), cmd.ErrOrStderr())
 			if err != nil {
-				return exitError{code: exitBadInput, err: err}
+				return badInput(err)
 			}
 			defer closeLog()
 			if flags.memoryLimit > 0 {
@@ -71,8 +71,8 @@ with underscores, as LOG_LEVEL for --log-level. The flag wins.`,
 		},
 	}
 	flags.declare(command.Flags())
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("cloud", cobra.FixedCompletions([]string{cloudAWS, cloudSim}, cobra.ShellCompDirectiveNoFileComp)))
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("nvidia-device-plugin", cobra.FixedCompletions([]string{"off", "tolerate", "manage"}, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(command, "cloud", cloudAWS, cloudSim)
+	completeWith(command, "nvidia-device-plugin", "off", "tolerate", "manage")
 	return command
 }
 
@@ -133,20 +133,8 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 			return nil, fmt.Errorf("--startup-taint-prefix %q can begin no taint's key; write one such as example.com/, with no wildcard, value or effect", prefix)
 		}
 	}
-	switch f.cloud {
-	case cloudSim:
-	case cloudAWS:
-		if f.catalog != "" {
-			return nil, errors.New("--catalog is for --cloud sim: on AWS, types and prices come from the account")
-		}
-		if err := checkAWSFlags(&f.aws); err != nil {
-			return nil, err
-		}
-		f.config.AWS = &f.aws
-	case "":
-		return nil, errors.New("--cloud is required: pass --cloud aws, or --cloud sim for the simulated cloud")
-	default:
-		return nil, fmt.Errorf("--cloud %q is not known: pass --cloud aws, or --cloud sim for the simulated cloud", f.cloud)
+	if err := f.chooseCloud(); err != nil {
+		return nil, err
 	}
 	if image := f.config.Policy.DevicePlugin.Image; image == "" || strings.ContainsFunc(image, unicode.IsSpace) {
 		return nil, fmt.Errorf("--nvidia-device-plugin-image %q is not an image such as %s", image, deviceplugin.DefaultImage)
@@ -156,25 +144,51 @@ func (f *runFlags) complete(set *pflag.FlagSet) (*rest.Config, error) {
 		return nil, err
 	}
 
-	process, namespace := &f.config.Process, podNamespace()
-	if namespace == "" {
-		process.BindAddress = cmp.Or(process.BindAddress, "127.0.0.1")
+	if err := completeProcess(&f.config.Process); err != nil {
+		return nil, err
 	}
-	process.LeaseNamespace = cmp.Or(process.LeaseNamespace, namespace, "kube-system")
-	if len(validation.IsDNS1123Subdomain(process.LeaseName)) > 0 {
-		return nil, fmt.Errorf("--leader-election-name %q is not a name such as karpenter-leader-election", process.LeaseName)
-	}
-	if len(validation.IsDNS1123Label(process.LeaseNamespace)) > 0 {
-		return nil, fmt.Errorf("--leader-election-namespace %q is not a namespace such as kube-system", process.LeaseNamespace)
-	}
-
-	process.Version, process.Commit = version(), commit()
 	cluster, err := f.cluster.config()
 	if err != nil {
 		return nil, err
 	}
 	cluster.QPS, cluster.Burst = float32(f.qps), f.burst
 	return cluster, nil
+}
+
+func (f *runFlags) chooseCloud() error {
+	switch f.cloud {
+	case cloudSim:
+	case cloudAWS:
+		if f.catalog != "" {
+			return errors.New("--catalog is for --cloud sim: on AWS, types and prices come from the account")
+		}
+		if err := checkAWSFlags(&f.aws); err != nil {
+			return err
+		}
+		f.config.AWS = &f.aws
+	case "":
+		return errors.New("--cloud is required: pass --cloud aws, or --cloud sim for the simulated cloud")
+	default:
+		return fmt.Errorf("--cloud %q is not known: pass --cloud aws, or --cloud sim for the simulated cloud", f.cloud)
+	}
+	return nil
+}
+
+// completeProcess fills in the defaults that depend on whether Tenon runs in a pod.
+func completeProcess(process *operator.Process) error {
+	namespace := podNamespace()
+	if namespace == "" {
+		process.BindAddress = cmp.Or(process.BindAddress, "127.0.0.1")
+	}
+	process.LeaseNamespace = cmp.Or(process.LeaseNamespace, namespace, "kube-system")
+	if len(validation.IsDNS1123Subdomain(process.LeaseName)) > 0 {
+		return fmt.Errorf("--leader-election-name %q is not a name such as karpenter-leader-election", process.LeaseName)
+	}
+	if len(validation.IsDNS1123Label(process.LeaseNamespace)) > 0 {
+		return fmt.Errorf("--leader-election-namespace %q is not a namespace such as kube-system", process.LeaseNamespace)
+	}
+	process.Version, process.Commit = version(), commit()
+	return nil
 }
 
 // podNamespace returns the namespace of the ServiceAccount that Kubernetes has mounted, or "" outside a pod.

@@ -63,7 +63,7 @@ not there they are installed once, in your cache directory.`,
 				return installControlPlane(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
 			}
 			if err := o.check(); err != nil {
-				return exitError{code: exitBadInput, err: err}
+				return badInput(err)
 			}
 			return o.run(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
@@ -138,9 +138,10 @@ func (o *sandboxOptions) chooseCloud() error {
 	}
 	defer file.Close()
 	account, err := awssim.ReadAccount(file)
-	if o.account = &account; err != nil {
+	if err != nil {
 		return fmt.Errorf("--aws-account %s: %w", o.accountFile, err)
 	}
+	o.account = &account
 	return nil
 }
 

@@ -45,7 +45,6 @@ Names, labels and resource requests are kept.
 	}
 	source.declare(cmd.Flags())
 	output.declare(cmd, "json")
-	cmd.Flags().Lookup("output").Usage = "the `format` to print, which is always json"
 	cmd.Flags().StringVar(&path, "out", "", "write to this `file`, compressed if its name ends in .gz (default standard output)")
 	return cmd
 }

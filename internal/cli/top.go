@@ -48,7 +48,8 @@ func (o *topFlags) run(cmd *cobra.Command) error {
 	}
 	in, inIsFile := cmd.InOrStdin().(*os.File)
 	out, outIsFile := cmd.OutOrStdout().(*os.File)
-	if !o.once && !o.output.isJSON() && len(o.source.paths) == 0 && inIsFile && outIsFile && term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd())) {
+	onTerminal := inIsFile && outIsFile && term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd()))
+	if onTerminal && !o.once && !o.output.isJSON() && len(o.source.paths) == 0 {
 		return o.watch(cmd, in, out)
 	}
 	frame, err := ask(cmd, &o.source, func(c *offline.Cluster) (*top.Frame, error) { return top.Take(c, o.planner.plan) })

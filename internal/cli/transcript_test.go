@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"context"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,22 +15,30 @@ import (
 
 var updatePlans = flag.Bool("update-plans", false, "rewrite the transcripts in testdata")
 
-// inTestdata runs a command line on a catalog of two types, and keeps it from the cluster of whoever runs the tests.
+// execute returns the output, the notes and errors, and the exit code of a command line.
+func execute(ctx context.Context, stdin io.Reader, line string) (stdout, stderr string, code int) {
+	var out, errOut strings.Builder
+	code = Execute(ctx, strings.Fields(line), Streams{In: stdin, Out: &out, Err: &errOut})
+	return out.String(), errOut.String(), code
+}
+
+// inTestdata runs command lines away from the cluster of whoever runs the tests. They get a catalog of two types,
+// but for device-plugin, which needs the built-in one's GPUs.
 func inTestdata(t *testing.T, dir string) func(line string) (stdout, stderr string, code int) {
 	t.Chdir(filepath.Join("testdata", dir))
 	t.Setenv("KUBECONFIG", os.DevNull)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	return func(line string) (string, string, int) {
-		var out, errOut strings.Builder
-		args := slices.Insert(strings.Fields(line), 1, "--catalog=../plan/catalog.json")
-		code := Execute(t.Context(), args, Streams{In: strings.NewReader(""), Out: &out, Err: &errOut})
-		return out.String(), errOut.String(), code
+		if command, rest, _ := strings.Cut(strings.TrimSpace(line), " "); command != "device-plugin" {
+			line = command + " --catalog=../plan/catalog.json " + rest
+		}
+		return execute(t.Context(), strings.NewReader(""), line)
 	}
 }
 
 // The one in look/ reads a snapshot of version 1, which must never be written anew.
 func TestTranscripts(t *testing.T) {
-	for _, dir := range []string{"plan", "look", "features"} {
+	for _, dir := range []string{"plan", "look", "features", "deviceplugin"} {
 		t.Run(dir, func(t *testing.T) {
 			run := inTestdata(t, dir)
 			want, err := os.ReadFile("transcript.txt")

@@ -38,9 +38,12 @@ func newUserDataCommand() *cobra.Command {
 values that are overridden or dropped go to standard error. It needs no cluster.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.paths = append(o.paths, args...)
-			data, err := o.render(Streams{In: cmd.InOrStdin(), Err: cmd.ErrOrStderr()})
+			data, err := interruptible(cmd.Context(), func() ([]byte, error) {
+				data, err := o.render(Streams{In: cmd.InOrStdin(), Err: cmd.ErrOrStderr()})
+				return data, badInput(err)
+			})
 			if err != nil {
-				return exitError{code: exitBadInput, err: err}
+				return err
 			}
 			_, err = cmd.OutOrStdout().Write(data)
 			return err
@@ -86,9 +89,7 @@ func (o userDataOptions) render(streams Streams) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range cluster.Notes {
-		fmt.Fprintln(streams.Err, "note:", note)
-	}
+	writeRemarks(streams.Err, "note", cluster.Notes...)
 	pool, classDocument, err := o.find(cluster)
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (o userDataOptions) render(streams Streams) ([]byte, error) {
 		return nil, offline.PlaceIn(classDocument, err)
 	}
 	for _, warning := range rendered.Warnings {
-		fmt.Fprintln(streams.Err, "warning:", warning)
+		writeRemarks(streams.Err, "warning", warning.String())
 	}
 	return rendered.Data, nil
 }

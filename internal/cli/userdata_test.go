@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 )
@@ -46,11 +45,10 @@ func TestUserData(t *testing.T) {
 		"invalid user data":    {old: `"mine"`, new: "mine", stderr: "spec.userData: line 2, column 16", code: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var stdout, stderr bytes.Buffer
 			input := strings.NewReader(strings.Replace(userDataInput, test.old, test.new, 1))
-			code := Execute(t.Context(), strings.Fields("userdata -f - "+test.args), Streams{In: input, Out: &stdout, Err: &stderr})
-			if code != test.code || !strings.Contains(stdout.String(), test.stdout) || !strings.Contains(stderr.String(), test.stderr) || code != 0 && stdout.Len() > 0 {
-				t.Errorf("exit %d with:\n%s\nand:\n%s\nwant exit %d with %q and %q", code, &stdout, &stderr, test.code, test.stdout, test.stderr)
+			stdout, stderr, code := execute(t.Context(), input, "userdata -f - "+test.args)
+			if code != test.code || !strings.Contains(stdout, test.stdout) || !strings.Contains(stderr, test.stderr) || code != 0 && stdout != "" {
+				t.Errorf("exit %d with:\n%s\nand:\n%s\nwant exit %d with %q and %q", code, stdout, stderr, test.code, test.stdout, test.stderr)
 			}
 		})
 	}
@@ -58,10 +56,9 @@ func TestUserData(t *testing.T) {
 
 func TestOtherCommandsNoteUserDataWarnings(t *testing.T) {
 	for _, command := range []string{"plan", "device-plugin"} {
-		var stdout, stderr bytes.Buffer
-		code := Execute(t.Context(), []string{command, "-f", "-"}, Streams{In: strings.NewReader(userDataInput), Out: &stdout, Err: &stderr})
-		if want := "note: EC2NodeClass default: settings.kubernetes.cluster-name: is overridden"; code != 0 || !strings.Contains(stderr.String(), want) {
-			t.Errorf("%s: exit %d with:\n%s\nwant %q", command, code, &stderr, want)
+		_, stderr, code := execute(t.Context(), strings.NewReader(userDataInput), command+" -f -")
+		if want := "note: EC2NodeClass default: settings.kubernetes.cluster-name: is overridden"; code != 0 || !strings.Contains(stderr, want) {
+			t.Errorf("%s: exit %d with:\n%s\nwant %q", command, code, stderr, want)
 		}
 	}
 }
