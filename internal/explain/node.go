@@ -59,10 +59,15 @@ func OfNode(c *offline.Cluster, name string, options offline.Options) (*Node, er
 	node, guards := outlook.Before.Nodes[i], c.Guards(c.Now, false)
 	claim := guards.Claims[node.Claim]
 	return &Node{
-		Node: node.Title(), NodeClaim: node.Claim, NodePool: node.Pool, Phase: guards.Phase(node), HourlyPrice: outlook.Prices[node].Dollars(),
-		Taints:     taintsOf(guards.Nodes[node.Name], declaredFor(c, claim, node), outlook.Before.DaemonSets),
-		WaitingFor: waitingFor(guards, outlook.Before, node), Drift: outlook.Drifts[node].Reason,
-		Verdict: inquest{c, guards, outlook, node, claim}.verdict(),
+		Node:        node.Title(),
+		NodeClaim:   node.Claim,
+		NodePool:    node.Pool,
+		Phase:       guards.Phase(node),
+		HourlyPrice: outlook.Prices[node].Dollars(),
+		Taints:      taintsOf(guards.Nodes[node.Name], declaredFor(c, claim, node), outlook.Before.DaemonSets),
+		WaitingFor:  waitingFor(guards, outlook.Before, node),
+		Drift:       outlook.Drifts[node].Reason,
+		Verdict:     inquest{c, guards, outlook, node, claim}.verdict(),
 	}, nil
 }
 
@@ -83,6 +88,7 @@ func (q inquest) verdict() Verdict {
 	if stay, ok := q.outlook.Stays[q.node]; ok {
 		return stays("%s", stay.Why)
 	}
+	// The outlook removes every node that it does not keep.
 	removal := q.outlook.Removed[slices.IndexFunc(q.outlook.Removed, func(r plan.Removal) bool { return r.Node == q.node })]
 	if removal.Reason == plan.ScaledDown {
 		return Verdict{Reason: "NodePool " + q.node.Pool + " has more nodes than its replicas, and this one's loss disturbs the least"}

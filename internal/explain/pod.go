@@ -148,12 +148,16 @@ func needsNode(c *offline.Cluster, key string, node plan.NewNode) *Pod {
 	out := &Pod{Pod: key, State: PodNeedsNode, NodePool: node.Pool.Name}
 	pool := c.Pool(node.Pool.Name)
 	if backoff := model.BackoffOf(pool); backoff.Pauses(c.Now) {
-		out.State, out.Rule, out.Reason, out.Fix = PodUnschedulable, "backoff", "the pool would hold it, but "+backoff.String(), "mend that cause; an edit of the pool or its class ends the pause"
+		out.State, out.Rule = PodUnschedulable, "backoff"
+		out.Reason = "the pool would hold it, but " + backoff.String()
+		out.Fix = "mend that cause; an edit of the pool or its class ends the pause"
 		return out
 	}
 	if ready := lifecycle.PoolConditions(pool).Get(karpv1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
-		out.State, out.Rule, out.Reason = PodUnschedulable, string(fit.RuleNoPool), "the pool would hold it, but is not Ready: "+cmp.Or(ready.Message, ready.Reason)
-		out.Fix = "mend what the conditions of the pool and of " + pool.Spec.Template.Spec.NodeClassRef.Kind + " " + pool.Spec.Template.Spec.NodeClassRef.Name + " name"
+		class := pool.Spec.Template.Spec.NodeClassRef
+		out.State, out.Rule = PodUnschedulable, string(fit.RuleNoPool)
+		out.Reason = "the pool would hold it, but is not Ready: " + cmp.Or(ready.Message, ready.Reason)
+		out.Fix = "mend what the conditions of the pool and of " + class.Kind + " " + class.Name + " name"
 		return out
 	}
 	out.Reason = fmt.Sprintf("no node has room for it; Tenon would launch one %s (%s, %s) at $%.4f an hour",
@@ -161,14 +165,17 @@ func needsNode(c *offline.Cluster, key string, node plan.NewNode) *Pod {
 	return out
 }
 
-// orLargerType tries the nearest pool without its requirements.
+// orLargerType returns a second fix for a pod that is too large, if the nearest pool could hold it without its requirements.
 func orLargerType(snapshot *model.Snapshot, refusal plan.Refusal) string {
 	if refusal.Reason.Rule != fit.RuleResources {
 		return ""
 	}
 	open := *snapshot.Pools[slices.IndexFunc(snapshot.Pools, func(pool *model.Pool) bool { return pool.Name == refusal.Reason.Pool })]
 	open.Requirements, open.Limits, open.Taints = nil, nil, nil
-	alone := &model.Snapshot{Pools: []*model.Pool{&open}, DaemonSets: snapshot.DaemonSets, Namespaces: snapshot.Namespaces, Storage: snapshot.Storage, Devices: snapshot.Devices, Pending: []*model.Pod{refusal.Pod}}
+	alone := &model.Snapshot{
+		Pools: []*model.Pool{&open}, Pending: []*model.Pod{refusal.Pod},
+		DaemonSets: snapshot.DaemonSets, Namespaces: snapshot.Namespaces, Storage: snapshot.Storage, Devices: snapshot.Devices,
+	}
 	if nodes := plan.Provision(alone, plan.Options{}).NewNodes; len(nodes) > 0 {
 		return ", or let the pool launch a type such as " + nodes[0].Type.Name
 	}

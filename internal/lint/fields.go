@@ -15,7 +15,8 @@ func (l *linter) fields() {
 			rule = "misspelt-field"
 		}
 		// A workload is refused for any slip that bears on its node. Of a pool or a class, every field does.
-		if ours := strings.HasPrefix(problem.Document.APIVersion, "karpenter."); problem.Refused || ours && strings.Contains(problem.Text, "did you mean") {
+		ours := strings.HasPrefix(problem.Document.APIVersion, "karpenter.")
+		if problem.Refused || ours && strings.Contains(problem.Text, "did you mean") {
 			severity = Error
 		}
 		if strings.HasSuffix(problem.Field, ".schedule") && !problem.Refused {

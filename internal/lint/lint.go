@@ -93,6 +93,7 @@ type daemonSet struct {
 	document *manifest.Document
 }
 
+// prepare gathers the pools, the snapshot and the DaemonSets that the rules look at.
 func (l *linter) prepare() (err error) {
 	var usable []*karpv1.NodePool
 	for _, d := range l.Input.Documents {
@@ -104,14 +105,17 @@ func (l *linter) prepare() (err error) {
 		if errors.Is(err, catalog.ErrUnknownKind) {
 			l.Note("NodePool %s is left out: %v", stored.Name, err)
 		}
-		if invalid := lifecycle.ValidatePool(stored); invalid != nil {
+		invalid := lifecycle.ValidatePool(stored)
+		if invalid != nil {
 			l.invalid(d, invalid)
-		} else if err == nil { // A class's fault is reported on the class.
-			compact := ingest.Pool(stored, types)
-			l.pools, usable = append(l.pools, pool{compact, d, stored, fit.OffersOf(compact)}), append(usable, stored)
+		}
+		if invalid != nil || err != nil { // A class's fault is reported on the class.
+			l.incomplete = true
 			continue
 		}
-		l.incomplete = true
+		compact := ingest.Pool(stored, types)
+		l.pools = append(l.pools, pool{compact, d, stored, fit.OffersOf(compact)})
+		usable = append(usable, stored)
 	}
 	// No rule needs the claims, and one whose class is at fault would stop the snapshot.
 	l.Input.Objects.NodeClaims = nil
@@ -138,6 +142,7 @@ func at(d *manifest.Document, format string, args ...any) place {
 	return place{d, fmt.Sprintf(format, args...)}
 }
 
+// report adds a finding. The caller may amend it through the result, until the next one is added.
 func (l *linter) report(severity Severity, rule string, where place, message, fix string) *Finding {
 	d := where.document
 	finding := Finding{

@@ -23,10 +23,12 @@ func (l *linter) pdbs() {
 			continue
 		}
 		selector, _ := metav1.LabelSelectorAsSelector(pdb.Spec.Selector) // Reading the input has checked it.
-		covered, rival := 0, (*manifest.Document)(nil)
+		covered := 0
+		var rival *manifest.Document
 		for _, pod := range pods[pdb.Namespace] {
 			if selector.Matches(labels.Set(pod.Shape.Labels)) {
-				if covered++; coveredBy[pod] != nil {
+				covered++
+				if coveredBy[pod] != nil {
 					rival = coveredBy[pod]
 				}
 				coveredBy[pod] = d
@@ -49,7 +51,7 @@ func (l *linter) pdbs() {
 	}
 }
 
-// podsByNamespace has those that run or are to. A displaced pod is among both.
+// podsByNamespace has each pod that runs or waits, once: one that must leave its node is listed there and as pending.
 func (l *linter) podsByNamespace() map[string][]*model.Pod {
 	all := slices.Clone(l.snapshot.Pending)
 	for _, node := range l.snapshot.Nodes {
@@ -58,7 +60,8 @@ func (l *linter) podsByNamespace() map[string][]*model.Pod {
 	pods, seen := map[string][]*model.Pod{}, map[*model.Pod]bool{}
 	for _, pod := range all {
 		if !seen[pod] && !pod.Terminating {
-			seen[pod], pods[pod.Shape.Namespace] = true, append(pods[pod.Shape.Namespace], pod)
+			seen[pod] = true
+			pods[pod.Shape.Namespace] = append(pods[pod.Shape.Namespace], pod)
 		}
 	}
 	return pods

@@ -38,6 +38,11 @@ func repelling(shape *model.Shape, taints []corev1.Taint) []corev1.Taint {
 	})
 }
 
+// runs reports whether a DaemonSet's pod can run on some node of the pool that has these taints.
+func (p pool) runs(d model.DaemonSet, taints []corev1.Taint) bool {
+	return p.selects(d.Shape) && len(repelling(d.Shape, taints)) == 0
+}
+
 func spell(taints []corev1.Taint, each func(corev1.Taint) string) string {
 	var texts []string
 	for _, t := range taints {
@@ -48,25 +53,30 @@ func spell(taints []corev1.Taint, each func(corev1.Taint) string) string {
 
 func taintText(t corev1.Taint) string { return t.ToString() }
 
-// startupTaintRemovers lets each agent run in turn, so that two that wait for each other are found too.
+// stuckTaints returns the startup taints that have an agent and yet stay. It lets each agent run in turn, so that
+// two that wait for each other are found too.
+func (p pool) stuckTaints(daemonSets []model.DaemonSet) []corev1.Taint {
+	left := slices.Clone(p.StartupTaints)
+	for {
+		before, onNode := len(left), slices.Concat(p.Taints, left)
+		left = slices.DeleteFunc(left, func(t corev1.Taint) bool {
+			removers := taint.Removers(t, daemonSets)
+			return len(removers) == 0 || slices.ContainsFunc(removers, func(d model.DaemonSet) bool { return p.runs(d, onNode) })
+		})
+		if len(left) == before {
+			return left
+		}
+	}
+}
+
 func (l *linter) startupTaintRemovers(p pool) {
 	const rule, field = "startup-taint-unreachable", "spec.template.spec.startupTaints[%d]"
 	all := l.snapshot.DaemonSets
-	left := slices.Clone(p.StartupTaints)
-	for before := 0; before != len(left); {
-		before = len(left)
-		onNode := slices.Concat(p.Taints, left)
-		left = slices.DeleteFunc(left, func(t corev1.Taint) bool {
-			removers := taint.Removers(t, all)
-			return len(removers) == 0 || slices.ContainsFunc(removers, func(d model.DaemonSet) bool { return p.selects(d.Shape) && len(repelling(d.Shape, onNode)) == 0 })
-		})
-	}
+	left := p.stuckTaints(all)
 	for i, t := range p.StartupTaints {
 		removers, where := taint.Removers(t, all), at(p.document, field, i)
 		if !taint.Has(left, t) {
-			reaches := func(d model.DaemonSet) bool {
-				return p.selects(d.Shape) && len(repelling(d.Shape, append(slices.Clone(p.Taints), t))) == 0
-			}
+			reaches := func(d model.DaemonSet) bool { return p.runs(d, append(slices.Clone(p.Taints), t)) }
 			if len(removers) == 0 && len(all) > 0 && !slices.ContainsFunc(all, reaches) {
 				l.report(Warning, rule, where, "no DaemonSet in the input can run on a node that has "+t.ToString()+"; unless something else removes it, no node of the pool starts",
 					"add "+taint.TolerationFor(t)+" to its agent's tolerations, or drop the taint")
@@ -75,7 +85,8 @@ func (l *linter) startupTaintRemovers(p pool) {
 		}
 		agent := removers[max(0, slices.IndexFunc(removers, func(d model.DaemonSet) bool { return p.selects(d.Shape) }))]
 		message := fmt.Sprintf("no node of the pool can start: DaemonSet %s/%s would remove %s, but ", agent.Shape.Namespace, agent.Name, t.ToString())
-		if missing := repelling(agent.Shape, slices.Concat(p.Taints, left)); p.selects(agent.Shape) {
+		if p.selects(agent.Shape) {
+			missing := repelling(agent.Shape, slices.Concat(p.Taints, left))
 			l.report(Error, rule, where, message+"does not tolerate "+spell(missing, taintText), "add "+spell(missing, taint.TolerationFor)+" to the DaemonSet's tolerations")
 		} else {
 			l.report(Error, rule, where, message+"selects none of the pool's nodes", "label the pool to match the DaemonSet's selector, or drop the taint")
@@ -130,9 +141,10 @@ func (l *linter) reservations(p pool) {
 	for _, d := range l.daemonSets {
 		const rule = "reservation-skipped"
 		told := slices.ContainsFunc(l.findings, func(f Finding) bool { return f.Rule == rule && f.Object == title(d.document) })
-		if !told && slices.ContainsFunc(p.offers, func(offer fit.Offer) bool {
+		holdsUp := func(offer fit.Offer) bool {
 			return plan.StartObstacle(offer.Label, declared, []model.DaemonSet{d.DaemonSet}) != ""
-		}) {
+		}
+		if !told && slices.ContainsFunc(p.offers, holdsUp) {
 			l.report(Info, rule, at(d.document, tolerationsField), "a node's start may wait for it, so the nodes that it runs on are not reserved for their pods, which can cost more",
 				"add {key: "+taint.KeyReserved+", operator: Exists} to its tolerations")
 		}

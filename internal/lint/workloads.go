@@ -30,9 +30,10 @@ type workload struct {
 
 // workloads leaves out whatever another object of the input makes, and all but one pod of any other owner.
 func (l *linter) workloads() (found []workload) {
-	told := map[[3]string]bool{}
+	// covered has, by kind, namespace and name, the owners whose pods are checked already.
+	covered := map[[3]string]bool{}
 	for _, d := range l.Input.Documents {
-		told[[3]string{d.Kind, d.Namespace, d.Name}] = d.Object != nil
+		covered[[3]string{d.Kind, d.Namespace, d.Name}] = d.Object != nil
 	}
 	for _, d := range l.Input.Documents {
 		w := workload{document: d, spec: "spec.template.spec"}
@@ -60,10 +61,10 @@ func (l *linter) workloads() (found []workload) {
 		}
 		if owner := metav1.GetControllerOfNoCopy(d.Object); owner != nil {
 			key := [3]string{owner.Kind, d.Namespace, owner.Name}
-			if told[key] || owner.Kind == "DaemonSet" {
+			if covered[key] || owner.Kind == "DaemonSet" {
 				continue
 			}
-			told[key] = true
+			covered[key] = true
 		}
 		w.shape = ingest.TemplateShape(d.Namespace, w.template)
 		found = append(found, w)

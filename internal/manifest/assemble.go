@@ -47,7 +47,8 @@ func (in *Input) addOnce(documents []*Document) error {
 			return d.errorAt(finding{"metadata.name", fmt.Sprintf("the %s on line %d has the same name; rename or remove one", d.Kind, earlier.Source.Line)})
 		default:
 			remarks.add(d, finding{text: "replaces the one at " + earlier.Source.Place()})
-			if d.live = earlier.live; d.live == nil && (earlier.Captured || earlier.Object.GetUID() != "") {
+			d.live = earlier.live
+			if d.live == nil && (earlier.Captured || earlier.Object.GetUID() != "") {
 				d.live = earlier
 			}
 			in.Documents[place] = d
@@ -68,8 +69,10 @@ func nameGenerated(documents []*Document) {
 		if d.Object == nil || d.Name != "" {
 			continue
 		}
-		for prefix := d.Object.GetGenerateName(); d.Name == "" || taken[d.identity()]; next[prefix]++ {
+		prefix := d.Object.GetGenerateName()
+		for d.Name == "" || taken[d.identity()] {
 			d.Name = prefix + strconv.Itoa(next[prefix])
+			next[prefix]++
 		}
 		taken[d.identity()] = true
 		d.Object.SetName(d.Name)

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -73,7 +76,8 @@ func parse(data []byte, f *findings) (value map[string]any) {
 
 // convert fills object from a parsed document. As with kubectl, 3.0 becomes 3 on the way.
 func convert(value map[string]any, object client.Object, f *findings) {
-	if inspect(value, object, f); len(f.problems) > 0 {
+	inspect(value, object, f)
+	if len(f.problems) > 0 {
 		return
 	}
 	data, err := json.Marshal(value)
@@ -115,4 +119,20 @@ func quote(text string) string {
 		return fmt.Sprintf("%q...", text[:longest])
 	}
 	return fmt.Sprintf("%q", text)
+}
+
+// decodeAll decodes the documents on every processor.
+func decodeAll(documents []*Document, kinds kinds) []findings {
+	results := make([]findings, len(documents))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(documents); i = int(next.Add(1)) - 1 {
+				results[i] = kinds.decode(documents[i])
+			}
+		})
+	}
+	workers.Wait()
+	return results
 }

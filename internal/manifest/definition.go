@@ -63,7 +63,8 @@ func (def *definition) admit(object client.Object, data []byte, f *findings) {
 	defaulting.PruneNonNullableNullsWithoutDefaults(value, def.schema)
 	defaulting.Default(value, def.schema)
 	quoteQuantities(value, def.schema, nil, f)
-	if convert(value, object, f); len(f.problems) > 0 {
+	convert(value, object, f)
+	if len(f.problems) > 0 {
 		return
 	}
 	// A dump has thousands of claims, each already admitted and unable to change.

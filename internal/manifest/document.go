@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -137,70 +136,3 @@ func (d *Document) Errorf(path, format string, args ...any) error {
 }
 
 func (d *Document) errorAt(f finding) error { return errors.New(d.describe(f)) }
-
-// finding is something to say about one field.
-type finding struct{ field, text string }
-
-// findings about a document. A problem stops the reading; a remark becomes a note.
-type findings struct{ problems, remarks []finding }
-
-func (f *findings) refuse(path *field.Path, format string, args ...any) {
-	f.problems = append(f.problems, finding{pathText(path), fmt.Sprintf(format, args...)})
-}
-
-func (f *findings) remark(path *field.Path, format string, args ...any) {
-	f.remarks = append(f.remarks, finding{pathText(path), fmt.Sprintf(format, args...)})
-}
-
-// refuseAll records the errors of Kubernetes' own validators.
-func (f *findings) refuseAll(errs field.ErrorList) {
-	for _, err := range errs {
-		f.problems = append(f.problems, finding{err.Field, err.ErrorBody()})
-	}
-}
-
-func pathText(path *field.Path) string {
-	if path == nil {
-		return ""
-	}
-	return path.String()
-}
-
-// tally folds a remark that recurs, as it does in every pod of a dump, into one note.
-type tally struct {
-	first  []string
-	counts []int
-	index  map[finding]int
-	others int
-}
-
-func (t *tally) add(d *Document, remark finding) {
-	i, seen := t.index[remark]
-	switch {
-	case seen:
-		t.counts[i]++
-	case len(t.first) == maxListed:
-		t.others++
-	default:
-		if t.index == nil {
-			t.index = map[finding]int{}
-		}
-		t.index[remark] = len(t.first)
-		t.first = append(t.first, d.describe(remark))
-		t.counts = append(t.counts, 0)
-	}
-}
-
-func (t *tally) notes() []string {
-	var notes []string
-	for i, note := range t.first {
-		if t.counts[i] > 0 {
-			note += fmt.Sprintf(" (and in %d more)", t.counts[i])
-		}
-		notes = append(notes, note)
-	}
-	if t.others > 0 {
-		notes = append(notes, fmt.Sprintf("and %d more notes like these", t.others))
-	}
-	return notes
-}

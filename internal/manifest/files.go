@@ -78,7 +78,7 @@ func (r *reader) readFile(path string) error {
 	if err != nil {
 		return fileError(path, err)
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return r.readStream(path, file)
 }
 

@@ -37,10 +37,9 @@ func (in inspector) value(value any, t reflect.Type, path *field.Path) {
 	}
 	entries, isMapping := value.(map[string]any)
 	items, isList := value.([]any)
-	_, decodesItself := reflect.New(t).Interface().(json.Unmarshaler)
 	switch {
 	case value == nil:
-	case decodesItself:
+	case decodesItself(t):
 		in.leaf(value, t, path)
 	case t.Kind() == reflect.Struct && isMapping:
 		in.fields(entries, t, path)
@@ -55,6 +54,10 @@ func (in inspector) value(value any, t reflect.Type, path *field.Path) {
 	default:
 		in.leaf(value, t, path)
 	}
+}
+
+func decodesItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 func (in inspector) fields(entries map[string]any, t reflect.Type, path *field.Path) {
@@ -163,8 +166,8 @@ func expected(t reflect.Type) string {
 	case reflect.TypeFor[metav1.Time]():
 		return "a time such as 2026-01-31T09:00:00Z"
 	}
-	switch _, decodesItself := reflect.New(t).Interface().(json.Unmarshaler); {
-	case decodesItself:
+	switch {
+	case decodesItself(t):
 		return "a whole number or text"
 	case t.Kind() == reflect.String:
 		return "text"
@@ -186,7 +189,7 @@ func expected(t reflect.Type) string {
 func hasLongExponent(data []byte) bool {
 	const manyDigits = 3
 	for i, c := range data {
-		if c|0x20 != 'e' || i == 0 || !isDigit(data[i-1]) && data[i-1] != '.' {
+		if c != 'e' && c != 'E' || i == 0 || !isDigit(data[i-1]) && data[i-1] != '.' {
 			continue
 		}
 		exponent := bytes.TrimLeft(data[i+1:], "+-")

@@ -8,14 +8,8 @@
 package manifest
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"regexp"
-	"runtime"
-	"slices"
-	"sync"
-	"sync/atomic"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -79,17 +73,6 @@ func Read(paths []string, stdin io.Reader, limits Limits) (*Input, error) {
 	return Sources{Paths: paths, Stdin: stdin}.Read(limits)
 }
 
-var versionedGroup = regexp.MustCompile(`("group"\s*:\s*"karpenter\.[a-z0-9.]+)/v[a-z0-9]+"`)
-
-func (in *Input) mendClassGroups(documents []*Document) {
-	for _, d := range documents {
-		if d.Kind == karpv1.KindNodePool && versionedGroup.Match(d.JSON) {
-			d.JSON = versionedGroup.ReplaceAll(d.JSON, []byte(`$1"`))
-			in.Notes = append(in.Notes, d.Errorf("spec.template.spec.nodeClassRef.group", "read without its version; a cluster refuses the pool until that is removed").Error())
-		}
-	}
-}
-
 // Read reads the sources.
 func (s Sources) Read(limits Limits) (*Input, error) {
 	r := &reader{stdin: s.Stdin, limits: limits, bytesLeft: limits.Bytes, aliasBytesLeft: limits.AliasBytes}
@@ -119,58 +102,14 @@ func (s Sources) Read(limits Limits) (*Input, error) {
 	return input, nil
 }
 
-// maxListed is how many problems, and how many notes of a sort, are spelt out.
-const maxListed = 10
+var versionedGroup = regexp.MustCompile(`("group"\s*:\s*"karpenter\.[a-z0-9.]+)/v[a-z0-9]+"`)
 
-// decodeAll decodes the documents on every processor.
-func decodeAll(documents []*Document, kinds kinds) []findings {
-	results := make([]findings, len(documents))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(documents); i = int(next.Add(1)) - 1 {
-				results[i] = kinds.decode(documents[i])
-			}
-		})
-	}
-	workers.Wait()
-	return results
-}
-
-// listProblems returns the documents that have none that is refused.
-func (in *Input) listProblems(documents []*Document, results []findings) (sound []*Document) {
-	for i, result := range results {
-		for j, f := range slices.Concat(result.problems, result.remarks) {
-			in.Problems = append(in.Problems, Problem{documents[i], f.field, f.text, j < len(result.problems)})
-		}
-		if len(result.problems) == 0 {
-			sound = append(sound, documents[i])
+// mendClassGroups takes the version off the group of each pool's nodeClassRef.
+func (in *Input) mendClassGroups(documents []*Document) {
+	for _, d := range documents {
+		if d.Kind == karpv1.KindNodePool && versionedGroup.Match(d.JSON) {
+			d.JSON = versionedGroup.ReplaceAll(d.JSON, []byte(`$1"`))
+			in.Notes = append(in.Notes, d.Errorf("spec.template.spec.nodeClassRef.group", "read without its version; a cluster refuses the pool until that is removed").Error())
 		}
 	}
-	return sound
-}
-
-// report turns problems into an error and remarks into notes, in the documents' order.
-func (in *Input) report(documents []*Document, results []findings) error {
-	var problems []error
-	var remarks tally
-	unlisted := 0
-	for i, result := range results {
-		for _, problem := range result.problems {
-			if len(problems) == maxListed {
-				unlisted++
-				continue
-			}
-			problems = append(problems, documents[i].errorAt(problem))
-		}
-		for _, remark := range result.remarks {
-			remarks.add(documents[i], remark)
-		}
-	}
-	if unlisted > 0 {
-		problems = append(problems, fmt.Errorf("and %d more", unlisted))
-	}
-	in.Notes = append(in.Notes, remarks.notes()...)
-	return errors.Join(problems...)
 }

@@ -11,7 +11,8 @@ func (in *Input) fillPriorities() {
 	values := map[string]int32{"system-cluster-critical": systemCritical, "system-node-critical": systemCritical + 1000}
 	for _, d := range in.Documents {
 		if class, ok := d.Object.(*schedulingv1.PriorityClass); ok {
-			if values[class.Name] = class.Value; class.GlobalDefault {
+			values[class.Name] = class.Value
+			if class.GlobalDefault {
 				values[""] = class.Value
 			}
 		}

@@ -57,11 +57,8 @@ func (in *Input) addWorkloads(maxPods int) error {
 	// StatefulSets choose first, as only their pods' names are the real ones.
 	for _, stateful := range []bool{true, false} {
 		for i, d := range demands {
-			if set, ok := d.Object.(*appsv1.StatefulSet); ok == stateful {
-				in.Objects.Workloads[i] = ingest.Workload{Namespace: d.Namespace, Owner: model.Owner{Kind: d.Kind, Name: d.Name}, Template: d.template, PodNames: d.claimNames(taken)}
-				if ok {
-					in.Objects.Workloads[i].ClaimTemplates = set.Spec.VolumeClaimTemplates
-				}
+			if (d.Kind == "StatefulSet") == stateful {
+				in.Objects.Workloads[i] = d.workload(taken)
 			}
 		}
 	}
@@ -69,7 +66,16 @@ func (in *Input) addWorkloads(maxPods int) error {
 	return nil
 }
 
-func (d demand) claimNames(taken map[types.NamespacedName]bool) []string {
+// workload gives the missing pods names that are not taken, and takes those.
+func (d demand) workload(taken map[types.NamespacedName]bool) ingest.Workload {
+	w := ingest.Workload{Namespace: d.Namespace, Owner: model.Owner{Kind: d.Kind, Name: d.Name}, Template: d.template, PodNames: d.takeNames(taken)}
+	if set, ok := d.Object.(*appsv1.StatefulSet); ok {
+		w.ClaimTemplates = set.Spec.VolumeClaimTemplates
+	}
+	return w
+}
+
+func (d demand) takeNames(taken map[types.NamespacedName]bool) []string {
 	names := make([]string, 0, d.missing)
 	for n := d.first; len(names) < d.missing; n++ {
 		if name := (types.NamespacedName{Namespace: d.Namespace, Name: d.Name + "-" + strconv.Itoa(n)}); !taken[name] {

@@ -65,6 +65,7 @@ func (c *Cluster) InstanceTypes(ref karpv1.NodeClassReference) ([]*model.Instanc
 	return types, nil
 }
 
+// listed returns the catalog's types for a class, which is nil if the input lacks it.
 func (c *Cluster) listed(ref karpv1.NodeClassReference, class *manifest.Document) (types []*model.InstanceType, err error) {
 	if class == nil {
 		if types, err = c.Catalog.InstanceTypes(ref, nil); err == nil {
@@ -72,19 +73,27 @@ func (c *Cluster) listed(ref karpv1.NodeClassReference, class *manifest.Document
 		}
 		return types, err
 	}
-	if recorded, ok := c.recorded[class]; !ok {
-		types, err = c.Catalog.InstanceTypes(ref, class.Object)
-	} else if recorded.Unusable {
-		err = errors.New("spec.userData: it was not valid when the snapshot was taken")
-	} else if settings, failure := catalog.SettingsGiven(class.Object.(*awsv1.EC2NodeClass), recorded.Node()); failure != nil {
-		err = failure
+	if recorded, ok := c.recorded[class]; ok {
+		types, err = c.listedFromRecord(class.Object.(*awsv1.EC2NodeClass), recorded)
 	} else {
-		types, err = c.Catalog.EC2Types(settings)
+		types, err = c.Catalog.InstanceTypes(ref, class.Object)
 	}
 	if err != nil {
 		return nil, PlaceIn(class, err)
 	}
 	return types, nil
+}
+
+// listedFromRecord takes a snapshot's record in place of the user data that the class has lost.
+func (c *Cluster) listedFromRecord(class *awsv1.EC2NodeClass, recorded snapshot.Class) ([]*model.InstanceType, error) {
+	if recorded.Unusable {
+		return nil, errors.New("spec.userData: it was not valid when the snapshot was taken")
+	}
+	settings, err := catalog.SettingsGiven(class, recorded.Node())
+	if err != nil {
+		return nil, err
+	}
+	return c.Catalog.EC2Types(settings)
 }
 
 // inOwnZones moves the built-in types to the zones of the class's subnets or, if the catalog lacks any of theirs, of the Nodes.

@@ -18,7 +18,6 @@ import (
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/manifest"
 	"tenon.sh/tenon/internal/model"
-	"tenon.sh/tenon/internal/phrase"
 	"tenon.sh/tenon/internal/snapshot"
 )
 
@@ -117,11 +116,13 @@ func (c *Cluster) servedPools() ([]*karpv1.NodePool, error) {
 			foreign = append(foreign, document.Errorf("spec.template.spec.nodeClassRef", "%v", err))
 			continue
 		}
-		if err := cmp.Or(err, ValidatePool(document, pool)); err != nil && document.Captured {
+		if err := cmp.Or(err, ValidatePool(document, pool)); err != nil {
+			// A file can be mended, but a cluster is as it is.
+			if !document.Captured {
+				return nil, err
+			}
 			c.Note("%v; NodePool %s launches nothing", err, pool.Name)
 			continue
-		} else if err != nil {
-			return nil, err
 		}
 		served = append(served, pool)
 		c.noteIdleSettings(pool, types)
@@ -159,23 +160,6 @@ func PlaceIn(document *manifest.Document, err error) error {
 		return document.Errorf(field, "%s", problem)
 	}
 	return document.Errorf("spec", "%s", message)
-}
-
-// noteAbsentNodes tells of a dump whose Pods came without their Nodes.
-func (c *Cluster) noteAbsentNodes() {
-	present := map[string]bool{"": true}
-	for _, node := range c.Input.Objects.Nodes {
-		present[node.Name] = true
-	}
-	strays := 0
-	for _, pod := range c.Input.Objects.Pods {
-		if !present[pod.Spec.NodeName] && !ingest.Finished(pod) {
-			strays++
-		}
-	}
-	if strays > 0 {
-		c.Note("left out %s bound to nodes that are not in the input; add the Nodes to count their room", phrase.Count(strays, "pod"))
-	}
 }
 
 // Note adds to the notes, once.

@@ -25,12 +25,14 @@ func (d Drift) String() string {
 
 // drifts has, by name, the claims that have drifted, or would once the input's edits were applied.
 func (c *Cluster) drifts() map[string]Drift {
+	// stamped has the pools with the hash that the controller would give them.
 	stamped, ofClass := map[string]*karpv1.NodePool{}, map[string]Drift{}
 	for _, pool := range c.Input.Objects.NodePools {
 		own := pool.DeepCopy()
 		metav1.SetMetaDataAnnotation(&own.ObjectMeta, karpv1.AnnotationNodePoolHash, pool.Hash())
 		metav1.SetMetaDataAnnotation(&own.ObjectMeta, karpv1.AnnotationNodePoolHashVersion, karpv1.HashVersion)
-		stamped[pool.Name], ofClass[pool.Name] = own, c.classDrift(pool.Spec.Template.Spec.NodeClassRef)
+		stamped[pool.Name] = own
+		ofClass[pool.Name] = c.classDrift(pool.Spec.Template.Spec.NodeClassRef)
 	}
 	drifts := map[string]Drift{}
 	for _, claim := range c.Input.Objects.NodeClaims {
@@ -64,7 +66,8 @@ func (c *Cluster) classDrift(ref karpv1.NodeClassReference) Drift {
 	before, _ := c.Describe(edit.Replaces())
 	after, _ := c.Describe(edit)
 	was, is := edit.Replaces().Object.(*awsv1.EC2NodeClass).Spec, edit.Object.(*awsv1.EC2NodeClass).Spec
-	switch same := equality.Semantic.DeepEqual; {
+	same := equality.Semantic.DeepEqual
+	switch {
 	case before.Digest != after.Digest:
 		return Drift{"NodeClassDrift", true}
 	case !same(was.AMISelectorTerms, is.AMISelectorTerms):

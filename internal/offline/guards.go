@@ -20,7 +20,7 @@ type Guards struct {
 	at      time.Time
 	pdbs    []policyv1.PodDisruptionBudget
 
-	// These are by name, the workloads' after their namespace.
+	// Nodes and Claims are by their name, Pods by their node's, and workloads by namespace and name.
 	Nodes        map[string]*corev1.Node
 	Claims       map[string]*karpv1.NodeClaim
 	Pods         map[string][]corev1.Pod
@@ -28,7 +28,8 @@ type Guards struct {
 	statefulSets map[[2]string]*appsv1.StatefulSet
 }
 
-// Guards takes each PDB at its status, unless it has none or healed asks for its allowance at full health.
+// Guards returns the protections at a time. A PDB allows what its status says or, if it has none or healed is set,
+// what it would with every pod healthy.
 func (c *Cluster) Guards(at time.Time, healed bool) *Guards {
 	objects := &c.Input.Objects
 	g := &Guards{

@@ -9,10 +9,13 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	karpv1alpha1 "tenon.sh/tenon/api/karpenter/v1alpha1"
 	"tenon.sh/tenon/internal/bootstrap"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
 	"tenon.sh/tenon/internal/model"
+	"tenon.sh/tenon/internal/overlay"
+	"tenon.sh/tenon/internal/phrase"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -79,5 +82,44 @@ func (c *Cluster) NoteScaledToZero() {
 	}
 	if len(idle) > 0 {
 		c.Note("replicas is 0 in %s, so no pods are planned there", lifecycle.NameSome(idle))
+	}
+}
+
+// noteAbsentNodes tells of a dump whose Pods came without their Nodes.
+func (c *Cluster) noteAbsentNodes() {
+	present := map[string]bool{"": true}
+	for _, node := range c.Input.Objects.Nodes {
+		present[node.Name] = true
+	}
+	strays := 0
+	for _, pod := range c.Input.Objects.Pods {
+		if !present[pod.Spec.NodeName] && !ingest.Finished(pod) {
+			strays++
+		}
+	}
+	if strays > 0 {
+		c.Note("left out %s bound to nodes that are not in the input; add the Nodes to count their room", phrase.Count(strays, "pod"))
+	}
+}
+
+// noteExtras tells of each overlay and buffer that has no effect.
+func (c *Cluster) noteExtras(snapshot *model.Snapshot) {
+	objects := &c.Input.Objects
+	overlays := ingest.All[*karpv1alpha1.NodeOverlay](objects.Extras)
+	_, rejected := overlay.Evaluate(overlays, slices.Concat(snapshot.Pools, snapshot.Static))
+	for _, o := range overlays {
+		if !objects.Features.Overlays {
+			c.Note("NodeOverlays have no effect without --feature-gates NodeOverlay=true")
+		} else if why, ok := rejected[o.Name]; ok {
+			c.Note("NodeOverlay %s has no effect: %s", o.Name, why.Message)
+		}
+	}
+	buffers, _ := ingest.Buffers(objects.Extras)
+	for _, b := range buffers {
+		if !objects.Features.Buffers {
+			c.Note("CapacityBuffers have no effect without --feature-gates CapacityBuffer=true")
+		} else if b.Reason != "" {
+			c.Note("CapacityBuffer %s/%s keeps no room: %s", b.Object.Namespace, b.Object.Name, b.Message)
+		}
 	}
 }

@@ -66,7 +66,8 @@ func (c *Cluster) Outlook(options Options) (*Outlook, error) {
 		}
 		drift, drifted := drifts[node.Claim]
 		if drifted && !node.Leaving {
-			if o.Drifts[node] = drift; drift.Certain {
+			o.Drifts[node] = drift
+			if drift.Certain {
 				removals.Outdated = append(removals.Outdated, node)
 			}
 		}
@@ -138,4 +139,22 @@ func (c *Cluster) keeps(node *model.Node, drifted bool, guards *Guards) Stay {
 		return Stay{CauseProtected, blocker.Why}
 	}
 	return Stay{}
+}
+
+// surplus returns the nodes that static pools would scale down.
+func (c *Cluster) surplus(snapshot *model.Snapshot, guards *Guards) (surplus []*model.Node) {
+	for _, pool := range snapshot.Static {
+		var replicas []lifecycle.Replica
+		nodes := map[string]*model.Node{}
+		for _, node := range snapshot.Nodes {
+			if node.Pool == pool.Name && !node.Leaving {
+				nodes[node.ID()] = node
+				replicas = append(replicas, lifecycle.Replica{Name: node.ID(), Claim: guards.Claims[node.Claim], Pods: guards.Pods[node.Name]})
+			}
+		}
+		for _, replica := range lifecycle.Surplus(replicas, pool.Replicas, c.Now) {
+			surplus = append(surplus, nodes[replica.Name])
+		}
+	}
+	return surplus
 }

@@ -20,7 +20,8 @@ func (c *Cluster) Saver() (func(io.Writer) error, error) {
 		if d.Replaces() != nil {
 			return nil, d.Errorf("", "a snapshot cannot hold both an object and an edit of it; take it without this file, and pass the two together later")
 		}
-		if objects = append(objects, d.Object); d.AwaitsPods() {
+		objects = append(objects, d.Object)
+		if d.AwaitsPods() {
 			header.AwaitingPods = append(header.AwaitingPods, d.Key())
 		}
 		if d.Kind == awsv1.KindEC2NodeClass {

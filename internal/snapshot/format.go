@@ -68,7 +68,14 @@ type (
 func Describe(class *awsv1.EC2NodeClass) (Class, error) {
 	digest := sha256.Sum256([]byte(classhash.Text(class)))
 	node, err := bootstrap.Preview(class)
-	return Class{hex.EncodeToString(digest[:8]), node.Taints, kubelet(node.Kubelet), gpu(node.GPU), node.Bottlerocket, err != nil}, err
+	return Class{
+		Digest:       hex.EncodeToString(digest[:8]),
+		Taints:       node.Taints,
+		Kubelet:      kubelet(node.Kubelet),
+		GPU:          gpu(node.GPU),
+		Bottlerocket: node.Bottlerocket,
+		Unusable:     err != nil,
+	}, err
 }
 
 // Node is what the class's machines make of their user data, labels aside.
@@ -79,7 +86,8 @@ func (c Class) Node() bootstrap.Node {
 // Write writes one object a line. It trims the objects in place.
 func Write(w io.Writer, h Header, objects []client.Object) error {
 	out := bufio.NewWriter(w)
-	h.APIVersion, h.Kind, h.Version, h.TakenAt = manifest.SnapshotAPIVersion, manifest.SnapshotKind, Version, h.TakenAt.UTC().Truncate(time.Second)
+	h.APIVersion, h.Kind, h.Version = manifest.SnapshotAPIVersion, manifest.SnapshotKind, Version
+	h.TakenAt = h.TakenAt.UTC().Truncate(time.Second)
 	items := []any{h}
 	for _, object := range objects {
 		if class, ok := object.(*awsv1.EC2NodeClass); ok {
@@ -113,9 +121,12 @@ func Headers(documents []*manifest.Document) (takenAt time.Time, classes map[*ma
 			continue
 		}
 		var h Header
-		if err := json.Unmarshal(d.JSON, &h); h.Version != Version || d.APIVersion != manifest.SnapshotAPIVersion {
+		err := json.Unmarshal(d.JSON, &h)
+		// The version comes first, since a later one need not decode.
+		if h.Version != Version || d.APIVersion != manifest.SnapshotAPIVersion {
 			return takenAt, nil, d.Errorf("version", "this Tenon reads snapshots of version %d only; use the release that wrote the file, or a later one", Version)
-		} else if err != nil {
+		}
+		if err != nil {
 			return takenAt, nil, d.Errorf("", "the header is damaged; take the snapshot again: %v", err)
 		}
 		takenAt, headers[d.Source.File] = h.TakenAt, h

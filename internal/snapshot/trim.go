@@ -50,7 +50,8 @@ func Trim(object client.Object) {
 	case *resourcev1.ResourceClaimTemplate:
 		o.Spec.ObjectMeta, o.Spec.Spec.Devices.Config = metav1.ObjectMeta{}, nil
 	case *resourcev1.ResourceClaim:
-		if o.Spec.Devices.Config, o.Status.Devices = nil, nil; o.Status.Allocation != nil {
+		o.Spec.Devices.Config, o.Status.Devices = nil, nil
+		if o.Status.Allocation != nil {
 			o.Status.Allocation.Devices.Config = nil
 		}
 	case *corev1.Node:
@@ -66,15 +67,25 @@ func Trim(object client.Object) {
 }
 
 func keptAnnotations(annotations map[string]string) map[string]string {
-	prefixes := []string{"karpenter.sh/", "karpenter.k8s.aws/", "tenon.sh/", "pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/", "storageclass.kubernetes.io/"}
-	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == model.AnnotationLaunchAttempt || !slices.Contains([]string{corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey, resourcev1.PodResourceClaimAnnotation, "vpaUpdates"}, key) &&
-			!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	})
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return !isKept(key) })
 	if len(annotations) == 0 {
 		return nil
 	}
 	return annotations
+}
+
+func isKept(annotation string) bool {
+	switch annotation {
+	case model.AnnotationLaunchAttempt:
+		return false
+	case corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey, resourcev1.PodResourceClaimAnnotation, "vpaUpdates":
+		return true
+	}
+	prefixes := []string{
+		"karpenter.sh/", "karpenter.k8s.aws/", "tenon.sh/",
+		"pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/", "storageclass.kubernetes.io/",
+	}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(annotation, prefix) })
 }
 
 func trimTemplate(template *corev1.PodTemplateSpec) {
