@@ -40,8 +40,12 @@ func (m *Meter) fill(s *site, classes *classes, spec resourcev1.DeviceClaim) (y 
 	}
 	ctx, cancel := context.WithTimeout(logr.NewContext(context.Background(), logr.Discard()), patience)
 	defer cancel()
-	features := structured.Features{AdminAccess: true, ConsumableCapacity: true, DeviceBindingAndStatus: true, DeviceTaints: true, PartitionableDevices: true, PrioritizedList: true}
-	claim, used := &resourcev1.ResourceClaim{Spec: resourcev1.ResourceClaimSpec{Devices: withDefaults(spec)}}, slices.Clip(s.used)
+	features := structured.Features{
+		AdminAccess: true, ConsumableCapacity: true, DeviceBindingAndStatus: true,
+		DeviceTaints: true, PartitionableDevices: true, PrioritizedList: true,
+	}
+	claim := &resourcev1.ResourceClaim{Spec: resourcev1.ResourceClaimSpec{Devices: withDefaults(spec)}}
+	used := slices.Clip(s.used)
 	for ; y.count < mostAllocations; y.count++ {
 		allocator, err := structured.NewAllocator(ctx, features, stateOf(used), classes, s.slices, m.programs)
 		if err != nil {
@@ -53,7 +57,9 @@ func (m *Meter) fill(s *site, classes *classes, spec resourcev1.DeviceClaim) (y 
 		}
 		taken := map[string]int64{}
 		for _, result := range allocations[0].Devices.Results {
-			if used, y.shared = append(used, result), y.shared || result.ShareID != nil; s.ownPools.Has(poolID{result.Driver, result.Pool}) {
+			used = append(used, result)
+			y.shared = y.shared || result.ShareID != nil
+			if s.ownPools.Has(poolID{result.Driver, result.Pool}) {
 				taken[result.Driver]++
 			}
 		}
@@ -87,7 +93,8 @@ func stateOf(used []resourcev1.DeviceRequestAllocationResult) structured.Allocat
 func withDefaults(original resourcev1.DeviceClaim) resourcev1.DeviceClaim {
 	spec := original.DeepCopy()
 	fill := func(mode *resourcev1.DeviceAllocationMode, count *int64) {
-		if *mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount); *mode == resourcev1.DeviceAllocationModeExactCount {
+		*mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount)
+		if *mode == resourcev1.DeviceAllocationModeExactCount {
 			*count = cmp.Or(*count, 1)
 		}
 	}

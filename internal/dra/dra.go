@@ -34,7 +34,8 @@ type Request struct {
 // Meter remembers its last measurements, so that only the nodes that changed cost anything.
 // The zero value is ready for use. It is not safe for concurrent use.
 type Meter struct {
-	programs   *dracel.Cache
+	programs *dracel.Cache
+	// last has the yields of the previous Measure and next those of this one, by the digests of site, classes and request.
 	last, next map[string]yield
 }
 
@@ -64,13 +65,16 @@ func (m *Meter) measure(request Request, digest string, classes *classes, sites 
 	var taken map[string]int64
 	for _, s := range sites {
 		key := s.digest + classes.digest + digest
-		y, known := m.last[key]
+		y, known := m.next[key]
 		if !known {
-			if y, known = m.next[key]; !known {
-				y = m.fill(s, classes, request.Spec)
-			}
+			y, known = m.last[key]
 		}
-		if m.next[key], s.room[name] = y, y.count; y.count == 0 {
+		if !known {
+			y = m.fill(s, classes, request.Spec)
+		}
+		m.next[key] = y
+		s.room[name] = y.count
+		if y.count == 0 {
 			continue
 		}
 		if taken == nil {
@@ -79,8 +83,10 @@ func (m *Meter) measure(request Request, digest string, classes *classes, sites 
 		demand.Irregular = demand.Irregular || y.shared || !maps.Equal(taken, y.taken) || !s.isUsedUpBy(y)
 	}
 	demand.Drivers = slices.Sorted(maps.Keys(taken))
-	for i := 0; !demand.Irregular && i < len(demand.Drivers); i++ {
-		demand.Requests[devicesOf(demand.Drivers[i])] = taken[demand.Drivers[i]]
+	if !demand.Irregular {
+		for driver, count := range taken {
+			demand.Requests[devicesOf(driver)] = count
+		}
 	}
 	return demand
 }
@@ -99,7 +105,8 @@ func Unpublished(claim *karpv1.NodeClaim, published []resourcev1.ResourceSlice) 
 		driver string
 		resourcev1.ResourcePool
 	}
-	seen, complete := map[pool]int64{}, map[string]bool{"": true}
+	seen := map[pool]int64{}
+	complete := map[string]bool{"": true} // A claim with no annotation splits into one empty name.
 	for i := range published {
 		p := pool{published[i].Spec.Driver, published[i].Spec.Pool}
 		seen[p]++

@@ -61,7 +61,11 @@ func sitesOf(inventory Inventory) (sites []*site, rooms model.DeviceRooms) {
 			rooms.ByNode[node.Name] = add(node, own, false)
 		}
 		// Drivers publish one after another, so the node with the most devices speaks for its type.
-		if sample := samples[instanceType]; instanceType != "" && !starting && countDevices(own) > 0 && (sample == nil || countDevices(own) > countDevices(byNode[sample.Name])) {
+		most := 0
+		if sample := samples[instanceType]; sample != nil {
+			most = countDevices(byNode[sample.Name])
+		}
+		if instanceType != "" && !starting && countDevices(own) > most {
 			samples[instanceType] = node
 		}
 	}
@@ -83,7 +87,7 @@ func countDevices(published []*resourcev1.ResourceSlice) (devices int) {
 	return devices
 }
 
-// newSite takes a fresh node's own devices for unused.
+// newSite counts none of a node's own devices as used if it is fresh, and so stands for one that is yet to be launched.
 func newSite(node *corev1.Node, own, networked []*resourcev1.ResourceSlice, used map[poolID][]resourcev1.DeviceRequestAllocationResult, fresh bool) *site {
 	s := &site{node: node, slices: slices.Concat(own, networked), ownPools: sets.New[poolID](), room: model.Resources{}}
 	var versions []any
@@ -94,11 +98,14 @@ func newSite(node *corev1.Node, own, networked []*resourcev1.ResourceSlice, used
 		if !seen.Has(id) && (!isOwn || !fresh) {
 			inUse = used[id]
 		}
-		if seen.Insert(id); isOwn {
+		seen.Insert(id)
+		if isOwn {
 			s.ownPools.Insert(id)
 			s.room[devicesOf(id.driver)] += int64(len(slice.Spec.Devices) - len(stateOf(inUse).AllocatedDevices))
 		}
-		if s.used, versions = append(s.used, inUse...), append(versions, slice.Name, slice.ResourceVersion); slice.ResourceVersion == "" {
+		s.used = append(s.used, inUse...)
+		versions = append(versions, slice.Name, slice.ResourceVersion)
+		if slice.ResourceVersion == "" { // It comes from a file.
 			versions = append(versions, slice.Spec)
 		}
 	}

@@ -90,7 +90,8 @@ func (c *Candidate) awaitClearField(ctx context.Context) bool {
 			c.report(errStarting)
 			return true
 		}
-		if c.report(err); err.Error() != told && ctx.Err() == nil {
+		c.report(err)
+		if err.Error() != told && ctx.Err() == nil {
 			told = err.Error()
 			c.Log.Error("refusing to act", "cause", told)
 		}
@@ -191,7 +192,8 @@ func (c *Candidate) campaign(term context.Context, end context.CancelCauseFunc) 
 	running.Go(func() { elector.Run(renewing) })
 	resign = func() {
 		stop()
-		if running.Wait(); elector.IsLeader() {
+		running.Wait()
+		if elector.IsLeader() {
 			c.release(context.WithoutCancel(term), lock)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -44,7 +43,9 @@ func Run(ctx context.Context, c client.Client) ([]Change, error) {
 		var errs []error
 		_ = meta.EachListItem(list, func(item runtime.Object) error { // It fails only if this function does.
 			change, err := clearObject(ctx, c, item.(client.Object), rules)
-			if errs = append(errs, err); err == nil && len(change.Cleared) > 0 {
+			if err != nil {
+				errs = append(errs, err)
+			} else if len(change.Cleared) > 0 {
 				changes = append(changes, change)
 			}
 			return nil
@@ -83,6 +84,7 @@ func clearObject(ctx context.Context, c client.Client, object client.Object, rul
 			}
 			err := step.write(edited, optimistic.Patch(object))
 			if err != nil {
+				// The next try starts from the object as it is now.
 				fresh, _ := c.Scheme().New(kind) // The scheme has just named the kind.
 				edited = fresh.(client.Object)
 				if err := c.Get(ctx, key, edited); err != nil {
@@ -95,7 +97,7 @@ func clearObject(ctx context.Context, c client.Client, object client.Object, rul
 		if err != nil {
 			return Change{}, client.IgnoreNotFound(fmt.Errorf("clearing %s %s: %w", change.Kind, change.Name, err))
 		}
-		change.Cleared = slices.Concat(change.Cleared, cleared)
+		change.Cleared = append(change.Cleared, cleared...)
 	}
 	return change, nil
 }

@@ -72,10 +72,12 @@ func (r rules) marks(object client.Object) (cleared []string) {
 		return nil
 	case *corev1.Node:
 		if taint.IsReserved(o.Spec.Taints) {
-			o.Spec.Taints, cleared = taint.ClearReserved(o.Spec.Taints), append(cleared, "taint "+taint.KeyReserved)
+			o.Spec.Taints = taint.ClearReserved(o.Spec.Taints)
+			cleared = append(cleared, "taint "+taint.KeyReserved)
 		}
 		if taint.IsLeaving(o.Spec.Taints) && o.DeletionTimestamp == nil && r.calledOff.Has(o.Spec.ProviderID) {
-			o.Spec.Taints, cleared = taint.ClearLeaving(o.Spec.Taints), append(cleared, "taint "+karpv1.TaintKeyDisrupted)
+			o.Spec.Taints = taint.ClearLeaving(o.Spec.Taints)
+			cleared = append(cleared, "taint "+karpv1.TaintKeyDisrupted)
 		}
 	}
 	for _, key := range records() {

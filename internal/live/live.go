@@ -50,15 +50,29 @@ func kinds() []kind {
 		{awsv1.GroupVersion.WithKind(awsv1.KindEC2NodeClass), false},
 		{kwokv1alpha1.GroupVersion.WithKind(kwokv1alpha1.KindKWOKNodeClass), true},
 		{karpv1.GroupVersion.WithKind(karpv1.KindNodeClaim), false},
-		{core("Node"), false}, {core("Pod"), false}, {apps("DaemonSet"), false},
+		{core("Node"), false},
+		{core("Pod"), false},
+		{apps("DaemonSet"), false},
 		{policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), false},
-		{core("Namespace"), true}, {core("PersistentVolumeClaim"), true}, {core("PersistentVolume"), true},
-		{storage("StorageClass"), true}, {storage("CSINode"), true},
-		{apps("Deployment"), true}, {apps("ReplicaSet"), true}, {apps("StatefulSet"), true},
-		{batchv1.SchemeGroupVersion.WithKind("Job"), true}, {schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), true},
-		{karpv1alpha1.GroupVersion.WithKind(karpv1alpha1.KindNodeOverlay), true}, {autoscalingv1beta1.GroupVersion.WithKind(autoscalingv1beta1.KindCapacityBuffer), true},
-		{core("PodTemplate"), true}, {core("Service"), true}, {core("ReplicationController"), true},
-		{devices("DeviceClass"), true}, {devices("ResourceSlice"), true}, {devices("ResourceClaim"), true}, {devices("ResourceClaimTemplate"), true},
+		{core("Namespace"), true},
+		{core("PersistentVolumeClaim"), true},
+		{core("PersistentVolume"), true},
+		{storage("StorageClass"), true},
+		{storage("CSINode"), true},
+		{apps("Deployment"), true},
+		{apps("ReplicaSet"), true},
+		{apps("StatefulSet"), true},
+		{batchv1.SchemeGroupVersion.WithKind("Job"), true},
+		{schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), true},
+		{karpv1alpha1.GroupVersion.WithKind(karpv1alpha1.KindNodeOverlay), true},
+		{autoscalingv1beta1.GroupVersion.WithKind(autoscalingv1beta1.KindCapacityBuffer), true},
+		{core("PodTemplate"), true},
+		{core("Service"), true},
+		{core("ReplicationController"), true},
+		{devices("DeviceClass"), true},
+		{devices("ResourceSlice"), true},
+		{devices("ResourceClaim"), true},
+		{devices("ResourceClaimTemplate"), true},
 	}
 }
 
@@ -116,12 +130,13 @@ func Connect(ctx context.Context, config *rest.Config) (c *Cluster, err error) {
 
 // Watch has later calls of Objects answered from watches, which run until ctx ends.
 func (c *Cluster) Watch(ctx context.Context) error {
-	watches, err := cache.New(c.config, cache.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), DefaultTransform: func(item any) (any, error) {
+	trim := func(item any) (any, error) {
 		if object, ok := item.(client.Object); ok {
 			snapshot.Trim(object)
 		}
 		return item, nil
-	}})
+	}
+	watches, err := cache.New(c.config, cache.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), DefaultTransform: trim})
 	if err != nil {
 		return err
 	}
@@ -156,16 +171,15 @@ func (c *Cluster) Objects(ctx context.Context) ([]client.Object, error) {
 }
 
 func (c *Cluster) list(ctx context.Context, k kind) (objects []client.Object, err error) {
-	page := &client.ListOptions{}
-	if !c.watched {
-		page.Limit = pageSize
+	var page []client.ListOption
+	if !c.watched { // The watches cannot be read in pages.
+		page = []client.ListOption{client.Limit(pageSize)}
 	}
-	for more := true; more; more = page.Continue != "" && !c.watched {
+	for {
 		list := c.newList(k)
-		if err := c.Client.List(ctx, list, &client.ListOptions{Limit: page.Limit, Continue: page.Continue}); err != nil {
+		if err := c.Client.List(ctx, list, page...); err != nil {
 			return nil, err
 		}
-		page.Continue = list.GetContinue()
 		err = meta.EachListItem(list, func(item runtime.Object) error {
 			if object := item.(client.Object); !retired(object) {
 				object.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
@@ -177,8 +191,11 @@ func (c *Cluster) list(ctx context.Context, k kind) (objects []client.Object, er
 		if err != nil {
 			return nil, err
 		}
+		if c.watched || list.GetContinue() == "" {
+			return objects, nil
+		}
+		page = []client.ListOption{client.Limit(pageSize), client.Continue(list.GetContinue())}
 	}
-	return objects, nil
 }
 
 // retired reports whether an object is a Deployment's history.

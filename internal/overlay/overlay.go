@@ -81,11 +81,16 @@ func (r *rule) targets(pools []*model.Pool) (targets []target) {
 	for _, pool := range pools {
 		for _, t := range pool.InstanceTypes {
 			matched := r.matching(t, pool.Labels)
-			for i := 0; r.reprice != nil && i < len(matched); i++ {
-				targets = append(targets, target{pool: pool.Name, typeName: t.Name, offering: &t.Offerings[matched[i]]})
+			if len(matched) == 0 {
+				continue
 			}
-			for i := 0; len(matched) > 0 && i < len(resources); i++ {
-				targets = append(targets, target{pool: pool.Name, typeName: t.Name, resource: resources[i]})
+			if r.reprice != nil {
+				for _, i := range matched {
+					targets = append(targets, target{pool: pool.Name, typeName: t.Name, offering: &t.Offerings[i]})
+				}
+			}
+			for _, resource := range resources {
+				targets = append(targets, target{pool: pool.Name, typeName: t.Name, resource: resource})
 			}
 		}
 	}
@@ -109,6 +114,7 @@ func (s Set) Apply(types []*model.InstanceType, labels map[string]string) []*mod
 	return applied
 }
 
+// over returns a copy of below, the type as lighter overlays have left it, with this one applied.
 func (r *rule) over(below, original *model.InstanceType, offerings []int) *model.InstanceType {
 	t := *below
 	if r.reprice != nil {

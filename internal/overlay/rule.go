@@ -82,14 +82,18 @@ func repricing(spec karpv1alpha1.NodeOverlaySpec) (func(model.Price) model.Price
 // matching returns the indexes of the type's offerings that the overlay is for.
 func (r *rule) matching(t *model.InstanceType, labels map[string]string) (matched []int) {
 	open, admitted := r.requirements.Beyond(t.Labels)
-	for i := 0; admitted && i < len(t.Offerings); i++ {
-		if open.Match(func(key string) (string, bool) {
+	if !admitted {
+		return nil
+	}
+	for i := range t.Offerings {
+		label := func(key string) (string, bool) {
 			if value, ok := t.Offerings[i].Labels[key]; ok {
 				return value, true
 			}
 			value, ok := labels[key]
 			return value, ok
-		}) {
+		}
+		if open.Match(label) {
 			matched = append(matched, i)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func Write(w io.Writer, o *offline.Outlook, at time.Time, notes []string) error 
 		"count":   phrase.Count,
 		"hourly":  func(p model.Price) string { return fmt.Sprintf("$%.3f", p.Dollars()) },
 		"monthly": func(p model.Price) string { return phrase.Dollars(p.Monthly()) },
-		"dollars": func(amount float64) string { return phrase.Dollars(max(amount, -amount)) },
+		"dollars": func(amount float64) string { return phrase.Dollars(math.Abs(amount)) },
 	}).Parse(source)
 	if err != nil {
 		return err
@@ -126,8 +127,11 @@ func tileOf(node *model.Node, price model.Price, total model.Resources) tile {
 
 func obstacles(o *offline.Outlook) []obstacle {
 	titles := map[offline.Cause]string{
-		offline.CauseProtected: "Kept by a PDB or by do-not-disrupt", offline.CausePolicy: "Kept by their pool's policy", offline.CauseUnmanaged: "In no NodePool",
-		offline.CauseInFlux: "Starting or leaving", offline.CauseNoSaving: "No move would save enough",
+		offline.CauseProtected: "Kept by a PDB or by do-not-disrupt",
+		offline.CausePolicy:    "Kept by their pool's policy",
+		offline.CauseUnmanaged: "In no NodePool",
+		offline.CauseInFlux:    "Starting or leaving",
+		offline.CauseNoSaving:  "No move would save enough",
 	}
 	var found []obstacle
 	for _, node := range o.Before.Nodes {
@@ -137,9 +141,11 @@ func obstacles(o *offline.Outlook) []obstacle {
 		}
 		i := slices.IndexFunc(found, func(other obstacle) bool { return other.Title == titles[stay.Cause] })
 		if i < 0 {
-			i, found = len(found), append(found, obstacle{Title: titles[stay.Cause]})
+			i = len(found)
+			found = append(found, obstacle{Title: titles[stay.Cause]})
 		}
-		found[i].Cost, found[i].Rows = found[i].Cost+o.Prices[node], append(found[i].Rows, row{node.Title(), stay.Why, o.Prices[node]})
+		found[i].Cost += o.Prices[node]
+		found[i].Rows = append(found[i].Rows, row{node.Title(), stay.Why, o.Prices[node]})
 	}
 	for _, group := range found {
 		slices.SortStableFunc(group.Rows, func(a, b row) int { return cmp.Compare(b.Price, a.Price) })
@@ -153,7 +159,8 @@ func refusals(o *offline.Outlook) (rows []row) {
 	pods := map[string]int{}
 	for _, refusal := range o.Unschedulable {
 		why := refusal.Reason.String()
-		if pods[why]++; pods[why] == 1 {
+		pods[why]++
+		if pods[why] == 1 {
 			rows = append(rows, row{Name: refusal.Pod.Key(), Why: why})
 		}
 	}

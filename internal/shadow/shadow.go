@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"k8s.io/utils/clock"
@@ -62,8 +63,8 @@ func (w *Watcher) Look(ctx context.Context) {
 	for _, node := range outlook.NewNodes {
 		launches[[4]string{node.Pool.Name, node.Type.Name, node.Offering.Zone, node.Offering.CapacityType}]++
 	}
-	for kind, nodes := range launches {
-		say("would launch", "nodepool", kind[0], "instance-type", kind[1], "zone", kind[2], "capacity-type", kind[3], "nodes", nodes)
+	for _, kind := range slices.SortedFunc(maps.Keys(launches), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
+		say("would launch", "nodepool", kind[0], "instance-type", kind[1], "zone", kind[2], "capacity-type", kind[3], "nodes", launches[kind])
 	}
 	for _, removal := range outlook.Removed {
 		say("would remove", "node", removal.Node.Name, "reason", removal.Reason, "hourly-price", removal.Price.Dollars())

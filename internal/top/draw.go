@@ -49,15 +49,22 @@ func (w *Window) Lines(f *Frame) []string {
 	footer := fmt.Sprintf("%d-%d of %d by %s. j, k, space, b: scroll   s: sort   q: quit", min(w.Offset+1, len(f.Nodes)), w.Offset+len(shown), len(f.Nodes), by.name)
 	lines = slices.Concat(lines, nodes[:1], shown, pending, make([]string, room-len(shown)), []string{footer})
 	for i, line := range lines {
-		if runes := []rune(line); len(runes) > w.Width {
-			// Half a figure would mislead.
-			lines[i] = string(runes[:w.Width])
-			if end := strings.LastIndexByte(lines[i], ' '); end > 0 && runes[w.Width] != ' ' {
-				lines[i] = lines[i][:end]
-			}
-		}
+		lines[i] = clip(line, w.Width)
 	}
 	return lines[:min(len(lines), w.Height)]
+}
+
+// clip cuts a line between words, since half a figure would mislead.
+func clip(line string, width int) string {
+	runes := []rune(line)
+	if len(runes) <= width {
+		return line
+	}
+	line = string(runes[:width])
+	if end := strings.LastIndexByte(line, ' '); end > 0 && runes[width] != ' ' {
+		return line[:end]
+	}
+	return line
 }
 
 func nodeLines(nodes []Node) []string {
@@ -77,7 +84,8 @@ func pendingLines(pending []Pending) []string {
 	}
 	rows, pods := [][]string{{"PENDING", "WAITING FOR"}}, map[string]int{}
 	for _, p := range pending {
-		if pods[p.WaitingFor]++; pods[p.WaitingFor] == 1 {
+		pods[p.WaitingFor]++
+		if pods[p.WaitingFor] == 1 {
 			rows = append(rows, []string{p.Pod, p.WaitingFor})
 		}
 	}

@@ -47,15 +47,23 @@ func Take(c *offline.Cluster, options plan.Options) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, prices, guards := &Frame{Nodes: []Node{}, Pending: []Pending{}}, fit.Prices(snapshot), c.Guards(c.Now, false)
+	f := &Frame{Nodes: []Node{}, Pending: []Pending{}}
+	prices, guards := fit.Prices(snapshot), c.Guards(c.Now, false)
 	var cost model.Price
 	for _, node := range snapshot.Nodes {
 		requests, _ := node.Requests()
 		cost += prices[node]
 		f.Nodes = append(f.Nodes, Node{
-			Name: node.Title(), NodePool: node.Pool, Phase: guards.Phase(node), Pods: len(node.Pods), HourlyPrice: prices[node].Dollars(),
-			InstanceType: node.Labels[corev1.LabelInstanceTypeStable], Zone: node.Labels[corev1.LabelTopologyZone], CapacityType: node.Labels[karpv1.LabelCapacityType],
-			CPUPercent: node.Percent(corev1.ResourceCPU, requests[corev1.ResourceCPU]), MemoryPercent: node.Percent(corev1.ResourceMemory, requests[corev1.ResourceMemory]),
+			Name:          node.Title(),
+			NodePool:      node.Pool,
+			InstanceType:  node.Labels[corev1.LabelInstanceTypeStable],
+			Zone:          node.Labels[corev1.LabelTopologyZone],
+			CapacityType:  node.Labels[karpv1.LabelCapacityType],
+			Phase:         guards.Phase(node),
+			Pods:          len(node.Pods),
+			CPUPercent:    node.Percent(corev1.ResourceCPU, requests[corev1.ResourceCPU]),
+			MemoryPercent: node.Percent(corev1.ResourceMemory, requests[corev1.ResourceMemory]),
+			HourlyPrice:   prices[node].Dollars(),
 		})
 	}
 	f.HourlyCost = cost.Dollars()

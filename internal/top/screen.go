@@ -28,7 +28,8 @@ func (s Screen) Run(ctx context.Context, ticks <-chan time.Time, take func() (*F
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	keys := s.keys(ctx)
-	for window := (Window{}); ; {
+	var window Window
+	for {
 		window.Width, window.Height = s.Size()
 		fmt.Fprint(s.Out, "\x1b[H", strings.Join(window.Lines(frame), "\x1b[K\r\n"), "\x1b[J")
 		select {
@@ -49,7 +50,8 @@ func (s Screen) Run(ctx context.Context, ticks <-chan time.Time, take func() (*F
 func (s Screen) keys(ctx context.Context) <-chan byte {
 	keys := make(chan byte)
 	go func() {
-		for key := make([]byte, 1); ; {
+		key := make([]byte, 1)
+		for {
 			if _, err := s.In.Read(key); err != nil {
 				return
 			}
