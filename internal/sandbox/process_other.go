@@ -1,7 +1,0 @@
-//go:build !unix
-
-package sandbox
-
-import "syscall"
-
-func childAttributes() *syscall.SysProcAttr { return nil }
