@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/fit"
 	"tenon.sh/tenon/internal/lifecycle"
@@ -87,16 +89,40 @@ func (c *Cluster) Outlook(options Options) (*Outlook, error) {
 	}
 
 	o.Outlook = plan.AtRest(snapshot, removals, options.Plan)
+	buffers := buffersAtRest(o.Outlook)
 	for _, node := range slices.Concat(removals.Due, removals.Optional) {
-		o.Stays[node] = Stay{CauseNoSaving, cmp.Or(o.Kept[node], "no move would save enough")}
+		stay := Stay{CauseNoSaving, cmp.Or(o.Kept[node], "no move would save enough")}
+		held := buffers[node.ID()]
 		if _, repacks := removals.Pools[node.Pool]; !repacks && !o.Drifts[node].Certain {
-			o.Stays[node] = Stay{CausePolicy, "NodePool " + node.Pool + " has consolidationPolicy: WhenEmpty, and the node has pods"}
+			stay = Stay{CausePolicy, "NodePool " + node.Pool + " has consolidationPolicy: WhenEmpty"}
+			if len(held) == 0 {
+				stay.Why += ", and the node has pods"
+			}
 		}
+		if len(held) > 0 {
+			stay.Why = "it holds room for CapacityBuffer " + lifecycle.NameSome(held) + ", and " + stay.Why
+		}
+		o.Stays[node] = stay
 	}
 	for _, removal := range o.Removed {
 		delete(o.Stays, removal.Node)
 	}
 	return o, nil
+}
+
+// buffersAtRest names, by node ID, the CapacityBuffers that each node has room for in the end.
+func buffersAtRest(outlook *plan.Outlook) map[string][]string {
+	buffers := map[string][]string{}
+	for _, resting := range outlook.After {
+		names := sets.New[string]()
+		for _, pod := range resting.Node.Pods {
+			if pod.Buffer != "" {
+				names.Insert(pod.Shape.Namespace + "/" + pod.Buffer)
+			}
+		}
+		buffers[resting.Node.ID()] = sets.List(names)
+	}
+	return buffers
 }
 
 // terms has the pools that repack nodes in use.
