@@ -51,6 +51,7 @@ func Run(cluster *offline.Cluster) ([]Finding, error) {
 	for _, p := range l.pools {
 		l.misplacedStartupTaints(p)
 		l.budgets(p)
+		l.staticLimit(p)
 		if l.satisfiable(p) {
 			l.startupTaintRemovers(p)
 			l.daemonSetsKeptOff(p)

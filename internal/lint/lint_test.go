@@ -10,6 +10,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tenon.sh/tenon/internal/lint"
 	"tenon.sh/tenon/internal/manifest"
@@ -71,5 +75,20 @@ func TestTheExamplesHaveOnlyAHint(t *testing.T) {
 		if !strings.Contains(finding, string(lint.Info)) {
 			t.Error(finding)
 		}
+	}
+}
+
+func TestALivePDBWhoseSelectorIsNotValid(t *testing.T) {
+	pod := &corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"},
+	}
+	pdb := &policyv1.PodDisruptionBudget{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+		ObjectMeta: pod.ObjectMeta,
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "not a value"}}},
+	}
+	if diff := cmp.Diff([]string{"0 error invalid-field"}, findingsIn(t, manifest.Sources{Live: []client.Object{pod, pdb}})); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

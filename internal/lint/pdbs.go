@@ -22,7 +22,11 @@ func (l *linter) pdbs() {
 		if !ok {
 			continue
 		}
-		selector, _ := metav1.LabelSelectorAsSelector(pdb.Spec.Selector) // Reading the input has checked it.
+		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+		if err != nil { // Files are checked as they are read, but a cluster keeps what an older release admitted.
+			l.report(Error, "invalid-field", at(d, "spec.selector"), err.Error(), "correct the selector")
+			continue
+		}
 		covered := 0
 		var rival *manifest.Document
 		for _, pod := range pods[pdb.Namespace] {

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"tenon.sh/tenon/internal/fit"
+	"tenon.sh/tenon/internal/model"
 )
 
 // satisfiable reports whether the pool can launch anything.
@@ -30,4 +32,18 @@ func (l *linter) satisfiable(p pool) bool {
 		}
 	}
 	return true
+}
+
+// staticLimit is silent on a pool of no replicas, which has no node to replace.
+func (l *linter) staticLimit(p pool) {
+	replicas := ptr.Deref(p.stored.Spec.Replicas, 0)
+	limit, limited := p.Limits[model.ResourceNodes]
+	if replicas == 0 || !limited || limit > replicas {
+		return
+	}
+	message := fmt.Sprintf("the limit of %d leaves no room above the replicas, so a drifted node cannot be replaced", limit)
+	if limit < replicas {
+		message = fmt.Sprintf("the limit of %d is below the %d replicas, so the pool stays short and a drifted node cannot be replaced", limit, replicas)
+	}
+	l.report(Warning, "static-pool-at-limit", at(p.document, "spec.limits.nodes"), message, fmt.Sprintf("write %d or more, or remove the limit", replicas+1))
 }

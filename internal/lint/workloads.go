@@ -24,7 +24,7 @@ type workload struct {
 	shape    *model.Shape
 	// spec is the path of the pod's spec.
 	spec string
-	// idle means that it has zero replicas.
+	// idle means that it has zero replicas, or is a CronJob that is suspended.
 	idle bool
 }
 
@@ -51,6 +51,9 @@ func (l *linter) workloads() (found []workload) {
 				continue
 			}
 			w.template = &o.Spec.Template
+		case *batchv1.CronJob:
+			w.template, w.idle = &o.Spec.JobTemplate.Spec.Template, ptr.Deref(o.Spec.Suspend, false)
+			w.spec = "spec.jobTemplate.spec.template.spec"
 		case *corev1.Pod:
 			if ingest.Finished(o) || o.Annotations[corev1.MirrorPodAnnotationKey] != "" {
 				continue

@@ -26,22 +26,22 @@ func check(object client.Object, f *findings) {
 		f.podSpec(&o.Spec, spec)
 	case *appsv1.Deployment:
 		f.count(o.Spec.Replicas, spec.Child("replicas"))
-		f.workload(o.Spec.Selector, &o.Spec.Template)
+		f.workload(o.Spec.Selector, &o.Spec.Template, spec)
 	case *appsv1.ReplicaSet:
 		f.count(o.Spec.Replicas, spec.Child("replicas"))
-		f.workload(o.Spec.Selector, &o.Spec.Template)
+		f.workload(o.Spec.Selector, &o.Spec.Template, spec)
 	case *appsv1.StatefulSet:
 		f.count(o.Spec.Replicas, spec.Child("replicas"))
 		if o.Spec.Ordinals != nil {
 			f.count(&o.Spec.Ordinals.Start, spec.Child("ordinals", "start"))
 		}
-		f.workload(o.Spec.Selector, &o.Spec.Template)
+		f.workload(o.Spec.Selector, &o.Spec.Template, spec)
 	case *appsv1.DaemonSet:
-		f.workload(o.Spec.Selector, &o.Spec.Template)
+		f.workload(o.Spec.Selector, &o.Spec.Template, spec)
 	case *batchv1.Job:
-		f.count(o.Spec.Parallelism, spec.Child("parallelism"))
-		f.count(o.Spec.Completions, spec.Child("completions"))
-		f.workload(o.Spec.Selector, &o.Spec.Template)
+		f.job(&o.Spec, spec)
+	case *batchv1.CronJob:
+		f.job(&o.Spec.JobTemplate.Spec, spec.Child("jobTemplate", "spec"))
 	case *policyv1.PodDisruptionBudget:
 		f.selector(o.Spec.Selector, spec.Child("selector"))
 	case *corev1.Node:
@@ -59,8 +59,13 @@ func check(object client.Object, f *findings) {
 	}
 }
 
-func (f *findings) workload(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
-	spec := field.NewPath("spec")
+func (f *findings) job(job *batchv1.JobSpec, spec *field.Path) {
+	f.count(job.Parallelism, spec.Child("parallelism"))
+	f.count(job.Completions, spec.Child("completions"))
+	f.workload(job.Selector, &job.Template, spec)
+}
+
+func (f *findings) workload(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec, spec *field.Path) {
 	f.selector(selector, spec.Child("selector"))
 	f.refuseAll(metavalidation.ValidateLabels(template.Labels, spec.Child("template", "metadata", "labels")))
 	f.podSpec(&template.Spec, spec.Child("template", "spec"))

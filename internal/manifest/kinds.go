@@ -76,6 +76,11 @@ func (ks kinds) with(features ingest.Features) kinds {
 	return ks
 }
 
+// withExamined adds the kinds that no plan reads, but whose mistakes are worth finding.
+func (ks kinds) withExamined() kinds {
+	return append(ks, kindOf[batchv1.CronJob](batchv1.SchemeGroupVersion).inNamespace())
+}
+
 func kindOf[T any](version schema.GroupVersion) kind {
 	goType := reflect.TypeFor[T]()
 	return kind{GroupVersionKind: version.WithKind(goType.Name()), goType: goType}

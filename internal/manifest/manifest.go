@@ -44,6 +44,7 @@ type Sources struct {
 	// Lenient takes a nodeClassRef whose group has a version, which a cluster refuses, with a note.
 	Lenient bool
 	// Examine lists what is wrong with an object in Input.Problems, and goes on without an object that a cluster would refuse.
+	// It also reads CronJobs.
 	Examine bool
 	// Features add the kinds that they need to those that are read.
 	Features ingest.Features
@@ -86,7 +87,11 @@ func (s Sources) Read(limits Limits) (*Input, error) {
 		input.mendClassGroups(r.documents)
 	}
 	markSnapshots(r.documents)
-	results := decodeAll(r.documents, newKinds().with(s.Features))
+	kinds := newKinds().with(s.Features)
+	if s.Examine {
+		kinds = kinds.withExamined()
+	}
+	results := decodeAll(r.documents, kinds)
 	if s.Examine {
 		r.documents = input.listProblems(r.documents, results)
 	} else if err := input.report(r.documents, results); err != nil {
