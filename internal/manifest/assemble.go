@@ -46,9 +46,11 @@ func (in *Input) addOnce(documents []*Document) error {
 		case earlier.Source.File == d.Source.File:
 			return d.errorAt(finding{"metadata.name", fmt.Sprintf("the %s on line %d has the same name; rename or remove one", d.Kind, earlier.Source.Line)})
 		default:
-			remarks.add(d, finding{text: "replaces the one at " + earlier.Source.Place()})
+			if !d.restates(earlier) {
+				remarks.add(d, replacement(earlier))
+			}
 			d.live = earlier.live
-			if d.live == nil && (earlier.Captured || earlier.Object.GetUID() != "") {
+			if d.live == nil && earlier.isStored() {
 				d.live = earlier
 			}
 			in.Documents[place] = d
@@ -56,6 +58,15 @@ func (in *Input) addOnce(documents []*Document) error {
 	}
 	in.Notes = append(in.Notes, remarks.notes()...)
 	return nil
+}
+
+// replacement words the remark on an object that replaces an earlier one. Equal remarks fold into one note,
+// and a live object has no line to set its remark apart, so its kind does.
+func replacement(earlier *Document) finding {
+	if earlier.Source.Line == 0 {
+		return finding{text: "replaces the cluster's " + earlier.Kind}
+	}
+	return finding{text: "replaces the one at " + earlier.Source.Place()}
 }
 
 // nameGenerated numbers the objects that have only a generateName.

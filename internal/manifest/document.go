@@ -55,6 +55,8 @@ type Document struct {
 
 	// live is the object as a cluster holds it, if a file with that came earlier.
 	live *Document
+	// classDigest is what a snapshot's header has for an EC2NodeClass, or "".
+	classDigest string
 }
 
 // Replaces returns the object as a cluster holds it, if d is an edit of one that came earlier, or nil.

@@ -4,8 +4,6 @@ package snapshot
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"io"
 	"time"
@@ -16,7 +14,6 @@ import (
 
 	awsv1 "tenon.sh/tenon/api/aws/v1"
 	"tenon.sh/tenon/internal/bootstrap"
-	"tenon.sh/tenon/internal/cloud/aws/classhash"
 	"tenon.sh/tenon/internal/manifest"
 )
 
@@ -66,10 +63,9 @@ type (
 
 // Describe reads a class's user data. The digest is set even if that fails.
 func Describe(class *awsv1.EC2NodeClass) (Class, error) {
-	digest := sha256.Sum256([]byte(classhash.Text(class)))
 	node, err := bootstrap.Preview(class)
 	return Class{
-		Digest:       hex.EncodeToString(digest[:8]),
+		Digest:       manifest.ClassDigest(class),
 		Taints:       node.Taints,
 		Kubelet:      kubelet(node.Kubelet),
 		GPU:          gpu(node.GPU),
