@@ -22,11 +22,17 @@ func (l *linter) pdbs() {
 		if !ok {
 			continue
 		}
-		selector, _ := metav1.LabelSelectorAsSelector(pdb.Spec.Selector) // Reading the input has checked it.
-		covered, rival := 0, (*manifest.Document)(nil)
+		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+		if err != nil { // Files are checked as they are read, but a cluster keeps what an older release admitted.
+			l.report(Error, "invalid-field", at(d, "spec.selector"), err.Error(), "correct the selector")
+			continue
+		}
+		covered := 0
+		var rival *manifest.Document
 		for _, pod := range pods[pdb.Namespace] {
 			if selector.Matches(labels.Set(pod.Shape.Labels)) {
-				if covered++; coveredBy[pod] != nil {
+				covered++
+				if coveredBy[pod] != nil {
 					rival = coveredBy[pod]
 				}
 				coveredBy[pod] = d
@@ -49,7 +55,7 @@ func (l *linter) pdbs() {
 	}
 }
 
-// podsByNamespace has those that run or are to. A displaced pod is among both.
+// podsByNamespace has each pod that runs or waits, once: one that must leave its node is listed there and as pending.
 func (l *linter) podsByNamespace() map[string][]*model.Pod {
 	all := slices.Clone(l.snapshot.Pending)
 	for _, node := range l.snapshot.Nodes {
@@ -58,7 +64,8 @@ func (l *linter) podsByNamespace() map[string][]*model.Pod {
 	pods, seen := map[string][]*model.Pod{}, map[*model.Pod]bool{}
 	for _, pod := range all {
 		if !seen[pod] && !pod.Terminating {
-			seen[pod], pods[pod.Shape.Namespace] = true, append(pods[pod.Shape.Namespace], pod)
+			seen[pod] = true
+			pods[pod.Shape.Namespace] = append(pods[pod.Shape.Namespace], pod)
 		}
 	}
 	return pods
