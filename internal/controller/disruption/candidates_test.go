@@ -101,3 +101,25 @@ func TestADrainHoldsUpItsOwnPoolForAMinute(t *testing.T) {
 		}
 	}
 }
+
+func TestNoConsolidationBeginsWhileAMoveIsAboutToCommit(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		stage lifecycle.MoveStage
+		age   time.Duration
+		want  int
+	}{
+		"waiting for replacements":    {lifecycle.MoveLaunched, time.Second, 1},
+		"steered":                     {lifecycle.MoveSteered, time.Second, 0},
+		"waiting long for successors": {lifecycle.MoveSteered, 2 * time.Minute, 1},
+	} {
+		lead, record := &karpv1.NodeClaim{}, lifecycle.NewDisruptionRecord(underutilized, now)
+		record.Move = &lifecycle.MoveRecord{Lead: "lead"}
+		if err := record.AtStage(c.stage, now.Add(-c.age)).WriteTo(lead); err != nil {
+			t.Fatal(err)
+		}
+		if got := withoutLandingPools([]*karpv1.NodeClaim{{}}, &view{claims: []*karpv1.NodeClaim{lead}}, now); len(got) != c.want {
+			t.Errorf("%s: %d nodes may be consolidated, want %d", name, len(got), c.want)
+		}
+	}
+}

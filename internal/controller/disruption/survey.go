@@ -19,7 +19,7 @@ const (
 	surveyInterval = 3 * time.Second
 	// A search waits for nodes that settle within gatherAhead, since more nodes pack better, but no longer than gatherAtMost.
 	gatherAhead, gatherAtMost = 15 * time.Second, time.Minute
-	// landing is the longest that a drain holds up its pool's next consolidation.
+	// landing is the longest that a steered move, or a drain, holds up its pool's next consolidation.
 	landing = time.Minute
 	// resurvey is how often an unchanged cluster is searched, for the sake of prices.
 	resurvey = 5 * time.Minute
@@ -79,16 +79,29 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (
 	return begun, found.next, err
 }
 
-// withoutLandingPools drops the claims of pools whose moved pods are landing just now. A search among those sees room that is about to be taken.
+// withoutLandingPools drops the claims of pools whose moved pods are landing, or about to. A search among those counts on room that may be taken.
 func withoutLandingPools(optional []*karpv1.NodeClaim, view *view, now time.Time) []*karpv1.NodeClaim {
 	busy := map[string]bool{}
 	for _, claim := range view.claims {
-		if began := claim.DeletionTimestamp; began != nil && now.Sub(began.Time) < landing && lifecycle.HasDisruptionRecord(claim) &&
-			!lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionDrained) {
+		if began := landingSince(claim); !began.IsZero() && now.Sub(began) < landing {
 			busy[claim.Labels[karpv1.LabelNodePool]] = true
 		}
 	}
 	return slices.DeleteFunc(optional, func(claim *karpv1.NodeClaim) bool { return busy[claim.Labels[karpv1.LabelNodePool]] })
+}
+
+// landingSince is when a claim's move was steered, or its drain began. It is zero before that, and once the pods have left.
+func landingSince(claim *karpv1.NodeClaim) time.Time {
+	switch record, _ := lifecycle.DisruptionRecordOf(claim); {
+	case !lifecycle.HasDisruptionRecord(claim) || lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionDrained):
+		return time.Time{}
+	case claim.DeletionTimestamp != nil:
+		return claim.DeletionTimestamp.Time
+	case record.Move != nil:
+		return record.Move.SteeredAt
+	default:
+		return time.Time{}
+	}
 }
 
 func (s *survey) waitsFor(found candidates, now time.Time) bool {
