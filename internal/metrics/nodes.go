@@ -58,8 +58,7 @@ func (s *scrape) loads() map[string]load {
 			l = load{amounts{}, amounts{}, amounts{}, amounts{}}
 			loads[pod.Spec.NodeName] = l
 		}
-		asked := resource.PodResourcesOptions{UseStatusResources: true}
-		requests, limits := resource.PodRequests(pod, asked), resource.PodLimits(pod, asked)
+		requests, limits := resource.PodRequests(pod, resource.PodResourcesOptions{}), resource.PodLimits(pod, resource.PodResourcesOptions{})
 		l.requests.addPod(requests)
 		l.limits.addPod(limits)
 		if ingest.DaemonNode(pod) != "" {

@@ -237,6 +237,18 @@ func TestAMoveKeepsOffTheRoomThatAnotherCountsOn(t *testing.T) {
 	}
 }
 
+func TestOnlyMovesAreFencedIn(t *testing.T) {
+	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 300)+c6aNode("b", "large", 2, 200)+c6aNode("c", "large", 2, 1200)+c6aNode("d", "large", 2)+c6aNode("e", "large", 2, 1900))
+	for i, lead := range []string{"one", "other"} {
+		snapshot.Nodes[i].Move, snapshot.Nodes[i].Leaving, snapshot.Nodes[i].Pods[0].Movable = lead, true, true
+	}
+	newcomer := *snapshot.Nodes[4].Pods[0]
+	newcomer.Name, newcomer.UID, newcomer.Passable, snapshot.Pending = "newcomer", "newcomer", true, []*model.Pod{&newcomer}
+	if got := plan.Land(snapshot, "one", 1); !got.Ready || len(got.Fence) > 0 {
+		t.Errorf("got %+v, want no fence around node d, which only a pending pod waits for", got)
+	}
+}
+
 // thousandNodes runs 20,000 pods of 200 shapes on nodes that were planned 500 pods at a time, of which the share kept remains.
 func thousandNodes(b *testing.B, kept float64) *model.Snapshot {
 	d := dice{rand.New(rand.NewPCG(1, 4))}

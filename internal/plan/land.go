@@ -69,8 +69,13 @@ func placesOfOtherMoves(snapshot *model.Snapshot, lead string) (nodes []*model.N
 	if len(pods) == 0 {
 		return nil
 	}
+	shapes := map[string]bool{}
+	for _, pod := range pods {
+		shapes[pod.Shape.ID] = true
+	}
+	moving := func(pod *model.Pod) bool { return shapes[pod.Shape.ID] }
 	for _, assignment := range Waiting(snapshot.WithPending(pods)) {
-		if Reservable(assignment.Pods) {
+		if slices.ContainsFunc(assignment.Pods, moving) && Reservable(assignment.Pods) {
 			nodes = append(nodes, assignment.Node)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
+	"tenon.sh/tenon/internal/controller/disruption"
+	"tenon.sh/tenon/internal/controller/nodepool"
 	"tenon.sh/tenon/internal/controller/reservation"
 	"tenon.sh/tenon/internal/ingest"
 	"tenon.sh/tenon/internal/lifecycle"
@@ -94,7 +96,7 @@ func (p *process) route(c change) {
 	case *corev1.Node:
 		p.routeNode(c, object)
 	case *corev1.Pod:
-		p.routePod(object)
+		p.routePod(c, object)
 	case *kwokv1alpha1.KWOKNodeClass:
 		p.loops.supply.add(whole)
 		return
@@ -117,13 +119,17 @@ func (p *process) routeClaim(c change, claim *karpv1.NodeClaim) {
 	if c.after == nil && !lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionInstanceTerminating) {
 		p.loops.garbage.addAfter(whole, 2*time.Second)
 	}
-	p.recount(claim)
+	if passes(c, nodepool.ClaimUpdateMatters) {
+		p.recount(claim)
+	}
 }
 
 func (p *process) routeNode(c change, node *corev1.Node) {
 	p.loops.nodeEnd.add(node.Name)
 	p.loops.supply.add(whole)
-	p.recount(node)
+	if passes(c, nodepool.NodeUpdateMatters) {
+		p.recount(node)
+	}
 	if claim := claimWith(p.cache, node.Spec.ProviderID); claim != nil {
 		p.loops.claimEnd.add(claim.Name)
 		if before, _ := c.before.(*corev1.Node); before == nil || c.after == nil || starting(before) || starting(node) ||
@@ -133,13 +139,15 @@ func (p *process) routeNode(c change, node *corev1.Node) {
 	}
 }
 
-func (p *process) routePod(pod *corev1.Pod) {
+func (p *process) routePod(c change, pod *corev1.Pod) {
 	node := named[*corev1.Node](p.cache, pod.Spec.NodeName)
 	if node == nil {
 		return
 	}
 	if claim := claimWith(p.cache, node.Spec.ProviderID); claim != nil {
-		p.loops.activity.add(claim.Name)
+		if passes(c, disruption.PodUpdateMatters) {
+			p.loops.activity.add(claim.Name)
+		}
 		if node.DeletionTimestamp != nil {
 			p.loops.claimEnd.add(claim.Name)
 		}
@@ -147,6 +155,11 @@ func (p *process) routePod(pod *corev1.Pod) {
 			p.loops.claim.add(claim.Name)
 		}
 	}
+}
+
+// passes is wake.OnUpdates for a change.
+func passes[T client.Object](c change, matters func(before, after T) bool) bool {
+	return c.before == nil || c.after == nil || matters(c.before.(T), c.after.(T))
 }
 
 func (p *process) recount(member client.Object) {

@@ -1,6 +1,7 @@
 package disruption
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -113,12 +114,14 @@ func TestNoConsolidationBeginsWhileAMoveIsAboutToCommit(t *testing.T) {
 		"steered":                     {lifecycle.MoveSteered, time.Second, 0},
 		"waiting long for successors": {lifecycle.MoveSteered, 2 * time.Minute, 1},
 	} {
-		lead, record := &karpv1.NodeClaim{}, lifecycle.NewDisruptionRecord(underutilized, now)
+		// The member is of the pool with the optional node, and the lead of another.
+		lead := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "lead", Labels: map[string]string{karpv1.LabelNodePool: "other"}}}
+		member, record := &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "member"}}, lifecycle.NewDisruptionRecord(underutilized, now)
 		record.Move = &lifecycle.MoveRecord{Lead: "lead"}
-		if err := record.AtStage(c.stage, now.Add(-c.age)).WriteTo(lead); err != nil {
+		if err := errors.Join(record.WriteTo(member), record.AtStage(c.stage, now.Add(-c.age)).WriteTo(lead)); err != nil {
 			t.Fatal(err)
 		}
-		if got := withoutLandingPools([]*karpv1.NodeClaim{{}}, &view{claims: []*karpv1.NodeClaim{lead}}, now); len(got) != c.want {
+		if got := withoutLandingPools([]*karpv1.NodeClaim{{}}, &view{claims: []*karpv1.NodeClaim{lead, member}}, now); len(got) != c.want {
 			t.Errorf("%s: %d nodes may be consolidated, want %d", name, len(got), c.want)
 		}
 	}

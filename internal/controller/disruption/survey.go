@@ -83,7 +83,7 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (
 func withoutLandingPools(optional []*karpv1.NodeClaim, view *view, now time.Time) []*karpv1.NodeClaim {
 	busy := map[string]bool{}
 	for _, claim := range view.claims {
-		if began := landingSince(claim); !began.IsZero() && now.Sub(began) < landing {
+		if began := view.landingSince(claim); !began.IsZero() && now.Sub(began) < landing {
 			busy[claim.Labels[karpv1.LabelNodePool]] = true
 		}
 	}
@@ -91,17 +91,27 @@ func withoutLandingPools(optional []*karpv1.NodeClaim, view *view, now time.Time
 }
 
 // landingSince is when a claim's move was steered, or its drain began. It is zero before that, and once the pods have left.
-func landingSince(claim *karpv1.NodeClaim) time.Time {
+func (v *view) landingSince(claim *karpv1.NodeClaim) time.Time {
 	switch record, _ := lifecycle.DisruptionRecordOf(claim); {
 	case !lifecycle.HasDisruptionRecord(claim) || lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionDrained):
 		return time.Time{}
 	case claim.DeletionTimestamp != nil:
 		return claim.DeletionTimestamp.Time
 	case record.Move != nil:
-		return record.Move.SteeredAt
+		return steeredAt(v.claimNamed(record.Move.Lead))
 	default:
 		return time.Time{}
 	}
+}
+
+// steeredAt is zero for a lead that is gone, or has yet to steer.
+func steeredAt(lead *karpv1.NodeClaim) time.Time {
+	if lead != nil {
+		if record, _ := lifecycle.DisruptionRecordOf(lead); record.Move != nil {
+			return record.Move.SteeredAt
+		}
+	}
+	return time.Time{}
 }
 
 func (s *survey) waitsFor(found candidates, now time.Time) bool {

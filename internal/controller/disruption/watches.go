@@ -3,6 +3,7 @@ package disruption
 import (
 	"context"
 	"maps"
+	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -37,7 +37,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	claims := builder.ControllerManagedBy(mgr).Named("nodeclaim.disruption").WithOptions(options(8)).
 		For(&karpv1.NodeClaim{}).
 		Watches(&karpv1.NodePool{}, handler.EnqueueRequestsFromMapFunc(r.claimsOfPool), specChanged).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod), builder.WithPredicates(predicate.Funcs{UpdateFunc: podCameOrWent}))
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.claimOfPod), wake.OnUpdates(PodUpdateMatters))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.Client.Scheme().New(kind)
 		if err != nil {
@@ -59,11 +59,11 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		Complete(r)
 }
 
-// podCameOrWent passes over most updates, which only report on a pod's containers.
-func podCameOrWent(update watchevent.UpdateEvent) bool {
-	before, after := update.ObjectOld.(*corev1.Pod), update.ObjectNew.(*corev1.Pod)
+// PodUpdateMatters reports whether ReconcileClaim must hear of it. Most updates only report on a pod's containers.
+func PodUpdateMatters(before, after *corev1.Pod) bool {
 	return before.UID != after.UID || before.Spec.NodeName != after.Spec.NodeName || ingest.Finished(before) != ingest.Finished(after) ||
 		!before.DeletionTimestamp.Equal(after.DeletionTimestamp) || !maps.Equal(before.Annotations, after.Annotations) ||
+		!reflect.DeepEqual(before.OwnerReferences, after.OwnerReferences) ||
 		after.Annotations[karpv1.AnnotationDoNotDisrupt] != "" // A protection's time runs from the pod's start.
 }
 

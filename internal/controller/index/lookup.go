@@ -33,16 +33,31 @@ func NodesWith(ctx context.Context, cache client.Reader, providerID string, opti
 	return nodes, nil
 }
 
-// ClaimWith returns the cached claim of an instance, or nil if there is none.
-func ClaimWith(ctx context.Context, cache client.Reader, providerID string, options ...client.ListOption) (*karpv1.NodeClaim, error) {
+// ClaimsWith returns the cached claims of an instance. There is more than one only by somebody's mistake.
+func ClaimsWith(ctx context.Context, cache client.Reader, providerID string, options ...client.ListOption) ([]karpv1.NodeClaim, error) {
 	var list karpv1.NodeClaimList
 	if err := cache.List(ctx, &list, append(options, client.MatchingFields{ClaimProviderID: providerID})...); err != nil {
 		return nil, fmt.Errorf("finding the NodeClaim of instance %s: %w", providerID, err)
 	}
-	if len(list.Items) == 0 {
-		return nil, nil
+	return list.Items, nil
+}
+
+// SoleClaimWith returns nil unless an instance has exactly one claim. It is for those who would remove a node unasked.
+func SoleClaimWith(ctx context.Context, cache client.Reader, providerID string) (*karpv1.NodeClaim, error) {
+	claims, err := ClaimsWith(ctx, cache, providerID)
+	if len(claims) != 1 {
+		return nil, err
 	}
-	return &list.Items[0], nil
+	return &claims[0], nil
+}
+
+// ClaimWith returns any cached claim of an instance, or nil if there is none.
+func ClaimWith(ctx context.Context, cache client.Reader, providerID string, options ...client.ListOption) (*karpv1.NodeClaim, error) {
+	claims, err := ClaimsWith(ctx, cache, providerID, options...)
+	if len(claims) == 0 {
+		return nil, err
+	}
+	return &claims[0], nil
 }
 
 // PoolOf returns a claim's pool, or nil if it has none.

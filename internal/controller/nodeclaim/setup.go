@@ -73,9 +73,10 @@ func (r *Reconciler) claimsAwaiting(ctx context.Context, object client.Object) [
 }
 
 func (r *Reconciler) claimsOf(ctx context.Context, node client.Object) []reconcile.Request {
-	claim, _ := index.ClaimWith(ctx, r.Client, node.(*corev1.Node).Spec.ProviderID, client.UnsafeDisableDeepCopy) // A cache fails only at shutdown.
-	if claim == nil {
-		return nil
+	claims, _ := index.ClaimsWith(ctx, r.Client, node.(*corev1.Node).Spec.ProviderID, client.UnsafeDisableDeepCopy) // A cache fails only at shutdown.
+	requests := make([]reconcile.Request, len(claims))
+	for i := range claims {
+		requests[i].Name = claims[i].Name
 	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(claim)}}
+	return requests
 }

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/taint"
 )
 
@@ -28,8 +28,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	b := builder.ControllerManagedBy(mgr).
 		Named("nodepool").
 		For(&karpv1.NodePool{}).
-		Watches(&karpv1.NodeClaim{}, recountPool(), builder.WithPredicates(predicate.Funcs{UpdateFunc: claimUsageChanged})).
-		Watches(&corev1.Node{}, recountPool(), builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeUsageChanged}))
+		Watches(&karpv1.NodeClaim{}, recountPool(), wake.OnUpdates(ClaimUpdateMatters)).
+		Watches(&corev1.Node{}, recountPool(), wake.OnUpdates(NodeUpdateMatters))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		class, err := r.newClass(kind)
 		if err != nil {
@@ -40,15 +40,14 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 	return b.Complete(r)
 }
 
-// claimUsageChanged and nodeUsageChanged compare what usage reads. A recount costs as much as the pool has nodes.
-func claimUsageChanged(update event.UpdateEvent) bool {
-	before, after := update.ObjectOld.(*karpv1.NodeClaim), update.ObjectNew.(*karpv1.NodeClaim)
+// ClaimUpdateMatters compares what usage reads of a claim. A recount costs as much as the pool has nodes.
+func ClaimUpdateMatters(before, after *karpv1.NodeClaim) bool {
 	return memberChanged(before, after) || before.Status.ProviderID != after.Status.ProviderID ||
 		!maps.EqualFunc(before.Status.Capacity, after.Status.Capacity, resource.Quantity.Equal)
 }
 
-func nodeUsageChanged(update event.UpdateEvent) bool {
-	before, after := update.ObjectOld.(*corev1.Node), update.ObjectNew.(*corev1.Node)
+// NodeUpdateMatters compares what usage reads of a Node.
+func NodeUpdateMatters(before, after *corev1.Node) bool {
 	return memberChanged(before, after) || before.Spec.ProviderID != after.Spec.ProviderID ||
 		taint.IsLeaving(before.Spec.Taints) != taint.IsLeaving(after.Spec.Taints) ||
 		!maps.EqualFunc(before.Status.Capacity, after.Status.Capacity, resource.Quantity.Equal)

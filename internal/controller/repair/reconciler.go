@@ -59,7 +59,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	// 2. It must be Tenon's, and one of few that are unhealthy.
-	claim, err := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID)
+	claim, err := index.SoleClaimWith(ctx, r.Client, node.Spec.ProviderID)
 	if err != nil || claim == nil || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
 		return reconcile.Result{}, err
 	}

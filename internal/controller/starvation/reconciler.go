@@ -103,7 +103,7 @@ func (r *Reconciler) nodeFor(ctx context.Context, pod *corev1.Pod) (*corev1.Node
 	if node.Labels[karpv1.LabelInitialized] != "true" || node.DeletionTimestamp != nil {
 		return nil, nil, nil
 	}
-	claim, err := index.ClaimWith(ctx, r.Client, node.Spec.ProviderID)
+	claim, err := index.SoleClaimWith(ctx, r.Client, node.Spec.ProviderID)
 	if err != nil || claim == nil || !cloud.Serves(r.Provider, claim.Spec.NodeClassRef) {
 		return nil, nil, err
 	}

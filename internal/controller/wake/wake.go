@@ -1,4 +1,4 @@
-// Package wake turns watch events into passes of a controller that has a single work item.
+// Package wake decides which watch events cause a controller's pass, and how soon.
 package wake
 
 import (
@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	watchevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -32,4 +34,9 @@ func If[T client.Object](delay time.Duration, matters func(T) bool) handler.Even
 		UpdateFunc: func(_ context.Context, e watchevent.UpdateEvent, q queue) { notice(q, e.ObjectOld, e.ObjectNew) },
 		DeleteFunc: func(_ context.Context, e watchevent.DeleteEvent, q queue) { notice(q, e.Object) },
 	}
+}
+
+// OnUpdates keeps a watch's updates to those that matter. Objects that come or go always do.
+func OnUpdates[T client.Object](matters func(before, after T) bool) builder.Predicates {
+	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e watchevent.UpdateEvent) bool { return matters(e.ObjectOld.(T), e.ObjectNew.(T)) }})
 }
