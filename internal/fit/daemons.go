@@ -16,12 +16,14 @@ type daemonLoad struct {
 func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet, devices *model.Devices) {
 	parts := split([]Set{m.all})
 	for _, daemon := range daemonSets {
-		parts = split(parts, m.daemonReach(daemon).Offers)
+		reach := m.reachOf(daemon.Shape.NodeTerms, daemon.Shape.Tolerations, false)
+		m.daemonReaches = append(m.daemonReaches, reach)
+		parts = split(parts, reach.Offers)
 	}
 	for _, part := range parts {
 		load, requests := daemonLoad{offers: part}, model.Resources{}
-		for _, daemon := range daemonSets {
-			if m.daemonReach(daemon).Offers.Has(part.first()) {
+		for i, daemon := range daemonSets {
+			if m.daemonReaches[i].Offers.Has(part.first()) {
 				requests.Add(daemon.Shape.Requests)
 				load.tally.add(m.topology.residentTies(daemon.Pod()), 1)
 			}
@@ -49,10 +51,6 @@ func (m *Market) reserveForDaemons(daemonSets []model.DaemonSet, devices *model.
 			}
 		}
 	}
-}
-
-func (m *Market) daemonReach(daemon model.DaemonSet) *Reach {
-	return m.reachOf(daemon.Shape.NodeTerms, daemon.Shape.Tolerations, false)
 }
 
 // unsuitableLoads returns the indexes of the daemonLoads that would shut the class out,

@@ -61,11 +61,11 @@ func (m *Market) occupy(host *Host, snapshot *model.Snapshot) {
 			m.countOn(host, pod)
 		}
 	}
-	for _, daemon := range snapshot.DaemonSets {
+	for i, daemon := range snapshot.DaemonSets {
 		arrived := slices.ContainsFunc(occupancy.Daemons, func(pod *model.Pod) bool {
 			return pod.DaemonSet == daemon.Name && pod.Shape.Namespace == daemon.Shape.Namespace
 		})
-		if !arrived && m.daemonReach(daemon).covers(host.Site) {
+		if !arrived && m.daemonReaches[i].covers(host.Site) {
 			m.Settle(host, daemon.Pod())
 		}
 	}

@@ -70,6 +70,8 @@ type Market struct {
 	topology     *topology
 	attachLimits attachLimits
 	sets         setCache
+	// daemonReaches are in the order of the snapshot's DaemonSets.
+	daemonReaches []*Reach
 	// softTaints says whether any pool or node has a PreferNoSchedule taint.
 	softTaints bool
 	// attaches says whether any pod to be placed has volumes that count against a limit.

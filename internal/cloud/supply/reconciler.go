@@ -25,6 +25,7 @@ import (
 
 	karpv1 "tenon.sh/tenon/api/karpenter/v1"
 	"tenon.sh/tenon/internal/cloud"
+	"tenon.sh/tenon/internal/controller/wake"
 	"tenon.sh/tenon/internal/event"
 	"tenon.sh/tenon/internal/optimistic"
 )
@@ -44,6 +45,9 @@ type Reconciler struct {
 	Log      *slog.Logger
 }
 
+// gather makes one pass of the many Nodes that a plan launches. Planning does not wait for it.
+const gather = 500 * time.Millisecond
+
 // SetupWithManager runs the reconciler when a class, or what a node has allocatable, changes.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
 	all := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{{}} })
@@ -51,7 +55,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) er
 		before, after := update.ObjectOld.(*corev1.Node), update.ObjectNew.(*corev1.Node)
 		return !maps.Equal(before.Labels, after.Labels) || !equality.Semantic.DeepEqual(before.Status.Allocatable, after.Status.Allocatable)
 	}}
-	b := builder.ControllerManagedBy(mgr).Named("supply").Watches(&corev1.Node{}, all, builder.WithPredicates(differs))
+	b := builder.ControllerManagedBy(mgr).Named("supply").Watches(&corev1.Node{}, wake.After(gather), builder.WithPredicates(differs))
 	for _, kind := range r.Provider.NodeClassKinds() {
 		object, err := newObject[client.Object](mgr.GetScheme(), kind)
 		if err != nil {

@@ -50,3 +50,22 @@ func TestDriftWaitsForThePodsOnTheMove(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALargeIdleClusterIsSearchedLessOften(t *testing.T) {
+	for name, c := range map[string]struct {
+		took  time.Duration
+		nodes int
+		idle  bool
+		want  time.Duration
+	}{
+		"a small cluster":        {nodes: 100, idle: true, want: 3 * time.Second},
+		"a large one":            {nodes: 500, idle: true, want: 10 * time.Second},
+		"a very large one":       {nodes: 5000, idle: true, want: 15 * time.Second},
+		"the same while it acts": {nodes: 5000, want: 3 * time.Second},
+		"a slow search":          {took: 5 * time.Second, nodes: 5000, idle: true, want: 20 * time.Second},
+	} {
+		if got := pauseAfter(c.took, c.nodes, c.idle); got != c.want {
+			t.Errorf("%s: got a pause of %s, want %s", name, got, c.want)
+		}
+	}
+}

@@ -17,10 +17,10 @@ import (
 const (
 	// surveyInterval is the least pause between searches for moves.
 	surveyInterval = 3 * time.Second
+	// An idle cluster of over 150 nodes waits longer.
+	idlePausePerNode, longestIdlePause = 20 * time.Millisecond, 15 * time.Second
 	// A search waits for nodes that settle within gatherAhead, since more nodes pack better, but no longer than gatherAtMost.
 	gatherAhead, gatherAtMost = 15 * time.Second, time.Minute
-	// landing is the longest that a steered move, or a drain, holds up its pool's next consolidation.
-	landing = time.Minute
 	// resurvey is how often an unchanged cluster is searched, for the sake of prices.
 	resurvey = 5 * time.Minute
 )
@@ -41,9 +41,11 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (
 	if now.Before(s.next) {
 		return nil, s.next, nil
 	}
-	// A search that takes long must leave most of the time to other work.
-	defer func() { s.next = r.Clock.Now().Add(max(surveyInterval, 4*r.Clock.Since(now))) }()
 	found, err := r.findCandidates(ctx, view, ask)
+	defer func() {
+		idle := err == nil && len(found.outdated)+len(begun) == 0
+		s.next = r.Clock.Now().Add(pauseAfter(r.Clock.Since(now), len(view.claims), idle))
+	}()
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -79,39 +81,14 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (
 	return begun, found.next, err
 }
 
-// withoutLandingPools drops the claims of pools whose moved pods are landing, or about to. A search among those counts on room that may be taken.
-func withoutLandingPools(optional []*karpv1.NodeClaim, view *view, now time.Time) []*karpv1.NodeClaim {
-	busy := map[string]bool{}
-	for _, claim := range view.claims {
-		if began := view.landingSince(claim); !began.IsZero() && now.Sub(began) < landing {
-			busy[claim.Labels[karpv1.LabelNodePool]] = true
-		}
+// pauseAfter leaves most of the time to other work. Merely finding the candidates costs as much as the cluster has
+// pods, so a large one is searched less often while no node is due and no move is found.
+func pauseAfter(took time.Duration, nodes int, idle bool) time.Duration {
+	pause := max(surveyInterval, 4*took)
+	if idle {
+		pause = max(pause, min(time.Duration(nodes)*idlePausePerNode, longestIdlePause))
 	}
-	return slices.DeleteFunc(optional, func(claim *karpv1.NodeClaim) bool { return busy[claim.Labels[karpv1.LabelNodePool]] })
-}
-
-// landingSince is when a claim's move was steered, or its drain began. It is zero before that, and once the pods have left.
-func (v *view) landingSince(claim *karpv1.NodeClaim) time.Time {
-	switch record, _ := lifecycle.DisruptionRecordOf(claim); {
-	case !lifecycle.HasDisruptionRecord(claim) || lifecycle.ClaimConditions(claim).IsTrue(karpv1.ConditionDrained):
-		return time.Time{}
-	case claim.DeletionTimestamp != nil:
-		return claim.DeletionTimestamp.Time
-	case record.Move != nil:
-		return steeredAt(v.claimNamed(record.Move.Lead))
-	default:
-		return time.Time{}
-	}
-}
-
-// steeredAt is zero for a lead that is gone, or has yet to steer.
-func steeredAt(lead *karpv1.NodeClaim) time.Time {
-	if lead != nil {
-		if record, _ := lifecycle.DisruptionRecordOf(lead); record.Move != nil {
-			return record.Move.SteeredAt
-		}
-	}
-	return time.Time{}
+	return pause
 }
 
 func (s *survey) waitsFor(found candidates, now time.Time) bool {

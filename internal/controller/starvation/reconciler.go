@@ -44,7 +44,11 @@ type Reconciler struct {
 
 // SetupWithManager runs the reconciler under mgr, whose cache must have package index's indexes.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr manager.Manager) error {
-	waiting := predicate.NewPredicateFuncs(func(object client.Object) bool { return waits(object.(*corev1.Pod)) })
+	// In a large scale-up thousands are still in kube-scheduler's queue.
+	waiting := predicate.NewPredicateFuncs(func(object client.Object) bool {
+		pod := object.(*corev1.Pod)
+		return waits(pod) && ingest.Refused(pod)
+	})
 	return builder.ControllerManagedBy(mgr).Named("starvation").For(&corev1.Pod{}, builder.WithPredicates(waiting)).Complete(r)
 }
 
