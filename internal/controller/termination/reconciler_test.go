@@ -3,6 +3,7 @@ package termination
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -312,6 +313,28 @@ func TestFinalizersOutlastTheInstance(t *testing.T) {
 	f.Refuse = nil
 	f.runFor(2 * time.Second)
 	f.wantAllGone()
+}
+
+func TestAnInstanceThatCannotBeEndedIsToldOfOnce(t *testing.T) {
+	f := newFixture(t, func(f *fixture) { f.node.Name, f.claim.Status.NodeName = "host", "host" })
+	f.Delete(f.claim)
+	f.runFor(time.Second)
+	f.clock.Step(time.Minute)
+	for request := range 3 {
+		f.Refuse = func(write string, _ client.Object) error {
+			if strings.HasPrefix(write, "terminate") {
+				return fmt.Errorf("request %d was refused", request)
+			}
+			return nil
+		}
+		if _, err := f.reconciler.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKey{Name: "n"}}); err == nil {
+			t.Fatalf("no error after %q", f.Writes)
+		}
+	}
+	failures := slices.DeleteFunc(slices.Clone(f.Events), func(e string) bool { return !strings.Contains(e, "FailedTermination") })
+	if len(failures) != 2 || !strings.Contains(failures[0], "test://n") {
+		t.Errorf("FailedTermination events are %q, want one that names the instance on the Node, and one on the claim", failures)
+	}
 }
 
 func TestOnlyADrainThatIsHeldUpFails(t *testing.T) {

@@ -149,6 +149,13 @@ func (r *Reconciler) endInstance(ctx context.Context, leaving *removal) (gone bo
 	err = r.Provider.Terminate(ctx, leaving.providerID)
 	gone = errors.Is(err, cloud.ErrNotFound)
 	if err != nil && !gone {
+		// The cloud's own words differ with each request, and would make every retry a new event.
+		failed := event.Event{Warning: true, Reason: "FailedTermination",
+			Message: "Instance " + leaving.providerID + " could not be ended, so the finalizer stays; the controller's log says why"}
+		r.tellNodes(leaving, failed)
+		if leaving.claim != nil {
+			r.Recorder.Publish(leaving.claim, failed)
+		}
 		return false, fmt.Errorf("ending instance %s: %w", leaving.providerID, err)
 	}
 	return gone, r.setConditions(ctx, leaving.claim, lifecycle.True(karpv1.ConditionInstanceTerminating))
