@@ -311,3 +311,18 @@ func TestClassReadiness(t *testing.T) {
 		t.Errorf("launching from a broken class: %v", err)
 	}
 }
+
+func TestAForeignIDIsGoneOnlyIfItsClaimCannotHaveARealMachine(t *testing.T) {
+	for classes, wantGone := range map[string]bool{"kwok": true, "al2023": false, "kwok al2023": false} {
+		const id = "aws:///us-east-1a/i-0abc"
+		var claims []client.Object
+		for class := range strings.FieldsSeq(classes) {
+			claim := newClaim("of-"+class, class, nil)
+			claim.Status.ProviderID = id
+			claims = append(claims, claim)
+		}
+		if err := newProvider(t, claims...).Terminate(t.Context(), id); err == nil || errors.Is(err, cloud.ErrNotFound) != wantGone {
+			t.Errorf("with claims of %s: got %v, want the instance gone: %t", classes, err, wantGone)
+		}
+	}
+}

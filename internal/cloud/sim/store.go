@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	karpv1 "tenon.sh/tenon/api/karpenter/v1"
+	kwokv1alpha1 "tenon.sh/tenon/api/kwok/v1alpha1"
 	"tenon.sh/tenon/internal/cloud"
 	"tenon.sh/tenon/internal/model"
 )
@@ -85,11 +88,28 @@ func nodeNameIn(providerID string) (name string, simulated bool) {
 	return strings.CutPrefix(providerID, schemeKWOK)
 }
 
-// find returns the record of an instance. It says ErrNotFound only of a simulated ID.
+// verdictOnForeign says ErrNotFound only if none but KWOKNodeClasses' claims have the ID. No real machine
+// is ever launched for those, so the ID was written by mistake, and the claim would never finish its deletion.
+func (p *Provider) verdictOnForeign(ctx context.Context, providerID string) error {
+	var claims karpv1.NodeClaimList
+	if err := p.Reader.List(ctx, &claims); err != nil {
+		return fmt.Errorf("looking for the claim of %q: %w", providerID, err)
+	}
+	holders := slices.DeleteFunc(claims.Items, func(claim karpv1.NodeClaim) bool { return providerID == "" || claim.Status.ProviderID != providerID })
+	mayBeReal := func(claim karpv1.NodeClaim) bool {
+		return claim.Spec.NodeClassRef.Kind != kwokv1alpha1.KindKWOKNodeClass
+	}
+	if len(holders) == 0 || slices.ContainsFunc(holders, mayBeReal) {
+		return fmt.Errorf("the simulated cloud knows nothing of the provider ID %q", providerID)
+	}
+	return cloud.ErrNotFound
+}
+
+// find returns the record of an instance. It never says ErrNotFound of what may be a real machine.
 func (p *Provider) find(ctx context.Context, providerID string) (*machine, error) {
 	name, simulated := nodeNameIn(providerID)
 	if !simulated {
-		return nil, fmt.Errorf("the simulated cloud knows nothing of the provider ID %q", providerID)
+		return nil, p.verdictOnForeign(ctx, providerID)
 	}
 	if strings.ContainsAny(name, "/%") { // No object has such a name, and the client refuses to ask.
 		return nil, cloud.ErrNotFound
