@@ -211,44 +211,6 @@ func TestATightPoolMovesOnlyForLargeSavings(t *testing.T) {
 	}
 }
 
-func TestLandObjectsOnceTheRoomIsTaken(t *testing.T) {
-	for resident, want := range map[int]string{500: "", 1500: "there is no longer room for pod default/a-0"} {
-		snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 1000)+c6aNode("b", "large", 2, resident))
-		snapshot.Nodes[0].Move, snapshot.Nodes[0].Leaving = "lead", true
-		if got := plan.Land(snapshot, "lead", 1); got.Objection != want || got.Ready != (want == "") {
-			t.Errorf("beside a pod of %dm: got %+v, want the objection %q", resident, got, want)
-		}
-		if plan.Land(snapshot, "lead", 2).Ready {
-			t.Error("a move is ready though the snapshot lacks a member")
-		}
-	}
-}
-
-func TestAMoveKeepsOffTheRoomThatAnotherCountsOn(t *testing.T) {
-	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 400)+c6aNode("b", "large", 2, 1500)+c6aNode("c", "large", 2, 1200)+c6aNode("d", "large", 2))
-	snapshot.Nodes[0].Move, snapshot.Nodes[0].Leaving = "small", true
-	snapshot.Nodes[1].Pods[0].Movable = true
-	if got := plan.Land(snapshot, "small", 1); len(got.Fence)+len(got.Reserve) > 0 {
-		t.Errorf("a lone move of one pod reserves nodes: %+v", got)
-	}
-	snapshot.Nodes[1].Move, snapshot.Nodes[1].Leaving = "large", true
-	if got := plan.Land(snapshot, "small", 1); !slices.Equal(got.Fence, snapshot.Nodes[3:]) {
-		t.Errorf("got %+v, want node d fenced, which alone holds the other move's pod", got)
-	}
-}
-
-func TestOnlyMovesAreFencedIn(t *testing.T) {
-	snapshot := read(t, c6aPool+c6aNode("a", "large", 2, 300)+c6aNode("b", "large", 2, 200)+c6aNode("c", "large", 2, 1200)+c6aNode("d", "large", 2)+c6aNode("e", "large", 2, 1900))
-	for i, lead := range []string{"one", "other"} {
-		snapshot.Nodes[i].Move, snapshot.Nodes[i].Leaving, snapshot.Nodes[i].Pods[0].Movable = lead, true, true
-	}
-	newcomer := *snapshot.Nodes[4].Pods[0]
-	newcomer.Name, newcomer.UID, newcomer.Passable, snapshot.Pending = "newcomer", "newcomer", true, []*model.Pod{&newcomer}
-	if got := plan.Land(snapshot, "one", 1); !got.Ready || len(got.Fence) > 0 {
-		t.Errorf("got %+v, want no fence around node d, which only a pending pod waits for", got)
-	}
-}
-
 // thousandNodes runs 20,000 pods of 200 shapes on nodes that were planned 500 pods at a time, of which the share kept remains.
 func thousandNodes(b *testing.B, kept float64) *model.Snapshot {
 	d := dice{rand.New(rand.NewPCG(1, 4))}

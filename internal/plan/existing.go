@@ -18,10 +18,9 @@ type hold struct {
 // honourEarlierPlans holds the room that each host was bought with, and seats
 // pods there.
 //
-// Spreads and affinities can depend on the order in which pods bind, and the
-// order that the earlier plan found is not stored. So they are taken on trust
-// while a host starts or is reserved, and
-// checked again only if its pods still wait after that.
+// Spreads and affinities can depend on the order in which pods bind, and the order
+// that the earlier plan found is not stored. So they are taken on trust while a
+// host starts, and while it is reserved unless the pods are deadlocked.
 func (p *planner) honourEarlierPlans() {
 	hosts := map[string]*fit.Host{}
 	for _, host := range p.market.Hosts {
@@ -41,9 +40,17 @@ func (p *planner) honourEarlierPlans() {
 			}
 		}
 	}
+	p.deadlocked = !slices.ContainsFunc(p.cohorts, (*cohort).mayBindOnHold)
 	sweep(p.cohorts, func(c *cohort) {
 		for p.seatOnHold(c) {
 		}
+	})
+}
+
+// mayBindOnHold reports whether a pod that rules tie to others can still go where it was planned, and so open the way for more.
+func (c *cohort) mayBindOnHold() bool {
+	return (c.required.Sited() || c.required.Hosted()) && slices.ContainsFunc(c.holds, func(h hold) bool {
+		return h.host.Node.Stage != model.Initialized || c.required.AdmittedAt(h.host.Site) && h.host.Admits(c.required) > 0
 	})
 }
 
@@ -101,7 +108,7 @@ func (p *planner) seatOnHold(c *cohort) bool {
 	for i := range c.holds {
 		h := &c.holds[i]
 		count := min(h.count, c.waiting, h.host.Tally.Caps(c.required))
-		if node := h.host.Node; node.Stage == model.Initialized && !node.Reserved {
+		if node := h.host.Node; node.Stage == model.Initialized && (!node.Reserved || p.deadlocked) {
 			count = min(count, c.admittedOn(h.host))
 		}
 		if count == 0 {
