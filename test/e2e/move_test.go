@@ -138,6 +138,7 @@ func TestADriftWhoseRoomIsTakenLaunchesMoreAndGoesOn(t *testing.T) {
 	})
 	nodes := c.waitForNodes(2)
 	intruder := newPod("intruder", "5")
+	intruder.Spec.Tolerations = []corev1.Toleration{{Key: karpv1.TaintKeyUnregistered, Operator: corev1.TolerationOpExists}} // It may come before the registration.
 	intruder.Spec.NodeName = nodes[slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name != old.Status.NodeName })].Name
 	c.create(intruder)
 	c.eventually("the old node to go", func() error {
