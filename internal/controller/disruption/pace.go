@@ -28,7 +28,13 @@ func pace(removals *plan.Removals, snapshot *model.Snapshot, view *view, now tim
 			moveStalled[claim.Name] = now.Sub(record.Began()) > stall
 		}
 	}
-	pods, inFlight, advancing := 0, 0, awaitingReservedNodes(snapshot)
+	pods, inFlight, advancing := 0, 0, 0
+	awaiting := awaitingReservedNodes(snapshot)
+	for _, count := range awaiting {
+		advancing += count
+	}
+	// Those pods would bind on a new move's replacements, and so undo it.
+	removals.Optional = slices.DeleteFunc(removals.Optional, func(node *model.Node) bool { return awaiting[node.Pool] > 0 })
 	for _, node := range snapshot.Nodes {
 		pods += len(node.Pods)
 		if node.Move == "" || drainStalled[node.Claim] {
@@ -53,15 +59,18 @@ func pace(removals *plan.Removals, snapshot *model.Snapshot, view *view, now tim
 	return len(removals.Due)+len(removals.Optional) > 0
 }
 
-// awaitingReservedNodes counts the pods that kube-scheduler has yet to get to, the successors of evicted ones among them.
-func awaitingReservedNodes(snapshot *model.Snapshot) (pods int) {
-	reserved := map[string]bool{}
+// awaitingReservedNodes counts, by the pool of their node, the pods that kube-scheduler has yet to get to. The successors of evicted ones are among them.
+func awaitingReservedNodes(snapshot *model.Snapshot) map[string]int {
+	ready := map[string]*model.Node{}
 	for _, node := range snapshot.Nodes {
-		reserved[node.Claim] = node.Reserved && node.Stage == model.Initialized
+		if node.Reserved && node.Stage == model.Initialized {
+			ready[node.Claim] = node
+		}
 	}
+	pods := map[string]int{}
 	for _, pod := range snapshot.Pending {
-		if slices.ContainsFunc(pod.Passes, func(claim string) bool { return reserved[claim] }) {
-			pods++
+		if i := slices.IndexFunc(pod.Passes, func(claim string) bool { return ready[claim] != nil }); i >= 0 {
+			pods[ready[pod.Passes[i]].Pool]++
 		}
 	}
 	return pods
