@@ -54,7 +54,9 @@ func (t Trial) Judge(now time.Time) (verdict Verdict) {
 	inGrace, initialized := now.Before(graceEnd), conditions.IsTrue(karpv1.ConditionInitialized)
 	var onNode []corev1.Taint
 	if t.Node != nil {
-		onNode = taint.OnNode(t.Node)
+		if onNode = taint.OnNode(t.Node); NodeIsReady(t.Node) {
+			onNode = taint.WhenReady(onNode)
+		}
 	}
 	stage := model.Initialized
 	if !initialized {

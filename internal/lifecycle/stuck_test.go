@@ -14,10 +14,10 @@ import (
 func TestVerdictsOnNewNodes(t *testing.T) {
 	const minute = time.Minute
 	for name, test := range map[string]struct {
-		taints                string
-		initialized, occupied bool
-		age                   time.Duration
-		want                  string
+		taints                       string
+		initialized, occupied, ready bool
+		age                          time.Duration
+		want                         string
 	}{
 		"still starting":           {age: 14 * minute},
 		"never initialized":        {age: 15 * minute, want: "stuck:True failure:InitializationTimeout "},
@@ -26,6 +26,10 @@ func TestVerdictsOnNewNodes(t *testing.T) {
 		"a stray on a settled one": {taints: "odd:NoSchedule", initialized: true, age: time.Hour},
 		"a soft stray":             {taints: "odd:PreferNoSchedule", initialized: true, age: 5 * minute, want: "proven"},
 		"cordoned while empty":     {taints: corev1.TaintNodeUnschedulable + ":NoSchedule", initialized: true, want: "failure:NodeUnschedulable "},
+		"not ready while empty":    {taints: corev1.TaintNodeNotReady + ":NoExecute", initialized: true, want: "failure:NodeUnschedulable "},
+		"ready, but marked late":   {taints: corev1.TaintNodeNotReady + ":NoExecute", initialized: true, ready: true},
+		"ready, but still marked":  {taints: corev1.TaintNodeUnreachable + ":NoExecute", initialized: true, ready: true, occupied: true},
+		"ready, but cordoned":      {taints: corev1.TaintNodeUnschedulable + ":NoSchedule", initialized: true, ready: true, want: "failure:NodeUnschedulable "},
 		"cordoned with pods":       {taints: corev1.TaintNodeUnschedulable + ":NoSchedule", initialized: true, occupied: true},
 		"under pressure with pods": {taints: corev1.TaintNodeDiskPressure + ":NoSchedule", initialized: true, occupied: true, want: "failure:NodeUnschedulable "},
 	} {
@@ -33,6 +37,9 @@ func TestVerdictsOnNewNodes(t *testing.T) {
 		trial := Trial{Claim: &karpv1.NodeClaim{}, Node: &corev1.Node{}, Occupied: test.occupied, Taints: taint.Policy{Grace: 5 * minute}, Limit: 15 * minute}
 		if test.taints != "" {
 			trial.Node.Spec.Taints, _ = taint.ParseList(test.taints)
+		}
+		if test.ready {
+			trial.Node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		}
 		if ClaimConditions(trial.Claim).Set(True(karpv1.ConditionRegistered), start); test.initialized {
 			ClaimConditions(trial.Claim).Set(True(karpv1.ConditionInitialized), start)

@@ -34,6 +34,14 @@ func OnNode(node *corev1.Node) []corev1.Taint {
 	return node.Spec.Taints
 }
 
+// WhenReady returns the taints that will stay on a node that reports Ready. Kubernetes may mark a new node
+// not-ready just after it became ready, and takes some seconds to correct that.
+func WhenReady(onNode []corev1.Taint) []corev1.Taint {
+	return without(onNode, func(t corev1.Taint) bool {
+		return t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
+	})
+}
+
 // Tolerated reports whether one of the tolerations covers t.
 func Tolerated(tolerations []corev1.Toleration, t corev1.Taint) bool {
 	return slices.ContainsFunc(tolerations, func(toleration corev1.Toleration) bool {
