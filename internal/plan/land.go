@@ -59,13 +59,7 @@ func Land(snapshot *model.Snapshot, lead string, members int) Landing {
 
 // placesOfOtherMoves lists the nodes that the pods of uncommitted moves count on, the lead's aside.
 func placesOfOtherMoves(snapshot *model.Snapshot, lead string) (nodes []*model.Node) {
-	var pods []*model.Pod
-	resolver := snapshot.Resolver()
-	for _, node := range snapshot.Nodes {
-		if node.Move != "" && node.Move != lead && !node.Draining {
-			pods = append(pods, toMove(snapshot, resolver, node)...)
-		}
-	}
+	pods, _ := podsOfMoves(snapshot, func(move string) bool { return move != lead })
 	if len(pods) == 0 {
 		return nil
 	}
@@ -83,9 +77,14 @@ func placesOfOtherMoves(snapshot *model.Snapshot, lead string) (nodes []*model.N
 }
 
 func podsOfMove(snapshot *model.Snapshot, lead string) (pods []*model.Pod, members int) {
+	return podsOfMoves(snapshot, func(move string) bool { return move == lead })
+}
+
+// podsOfMoves lists the pods that the wanted moves have yet to evict, and counts those moves' nodes.
+func podsOfMoves(snapshot *model.Snapshot, wanted func(lead string) bool) (pods []*model.Pod, members int) {
 	resolver := snapshot.Resolver()
 	for _, node := range snapshot.Nodes {
-		if node.Move == lead {
+		if node.Move != "" && wanted(node.Move) {
 			members++
 			if !node.Draining {
 				pods = append(pods, toMove(snapshot, resolver, node)...)

@@ -1,7 +1,6 @@
 package disruption
 
 import (
-	"slices"
 	"time"
 
 	"tenon.sh/tenon/internal/lifecycle"
@@ -29,12 +28,9 @@ func pace(removals *plan.Removals, snapshot *model.Snapshot, view *view, now tim
 		}
 	}
 	pods, inFlight, advancing := 0, 0, 0
-	awaiting := awaitingReservedNodes(snapshot)
-	for _, count := range awaiting {
+	for _, count := range awaitingReservedNodes(snapshot) {
 		advancing += count
 	}
-	// Those pods would bind on a new move's replacements, and so undo it.
-	removals.Optional = slices.DeleteFunc(removals.Optional, func(node *model.Node) bool { return awaiting[node.Pool] > 0 })
 	for _, node := range snapshot.Nodes {
 		pods += len(node.Pods)
 		if node.Move == "" || drainStalled[node.Claim] {
@@ -57,21 +53,4 @@ func pace(removals *plan.Removals, snapshot *model.Snapshot, view *view, now tim
 		return inFlight <= perMinute
 	}
 	return len(removals.Due)+len(removals.Optional) > 0
-}
-
-// awaitingReservedNodes counts, by the pool of their node, the pods that kube-scheduler has yet to get to. The successors of evicted ones are among them.
-func awaitingReservedNodes(snapshot *model.Snapshot) map[string]int {
-	ready := map[string]*model.Node{}
-	for _, node := range snapshot.Nodes {
-		if node.Reserved && node.Stage == model.Initialized {
-			ready[node.Claim] = node
-		}
-	}
-	pods := map[string]int{}
-	for _, pod := range snapshot.Pending {
-		if i := slices.IndexFunc(pod.Passes, func(claim string) bool { return ready[claim] != nil }); i >= 0 {
-			pods[ready[pod.Passes[i]].Pool]++
-		}
-	}
-	return pods
 }

@@ -69,15 +69,3 @@ func TestOnlyALargeIdleClusterIsSearchedLessOften(t *testing.T) {
 		}
 	}
 }
-
-func TestAPoolIsNotConsolidatedWhilePodsWaitForItsReservedNodes(t *testing.T) {
-	for stage, want := range map[model.Stage]int{model.Registered: 2, model.Initialized: 1} {
-		snapshot := &model.Snapshot{Pending: []*model.Pod{{Passes: []string{"new"}}}, Nodes: []*model.Node{
-			{Claim: "new", Pool: "web", Stage: stage, Reserved: true}, {Claim: "a", Pool: "batch"}, {Claim: "b", Pool: "web"},
-		}}
-		removals := plan.Removals{Optional: slices.Clone(snapshot.Nodes[1:])}
-		if !pace(&removals, snapshot, &view{}, time.Time{}) || !slices.Equal(removals.Optional, snapshot.Nodes[1:1+want]) {
-			t.Errorf("with the reserved node at stage %d, %d nodes may go, want the first %d", stage, len(removals.Optional), want)
-		}
-	}
-}

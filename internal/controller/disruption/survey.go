@@ -64,6 +64,7 @@ func (r *Reconciler) beginMoves(ctx context.Context, view *view, ask *inquiry) (
 		return nil, time.Time{}, err
 	}
 	fillIn(&removals, cluster.Snapshot, found)
+	removals.Optional = withoutAwaitedPools(removals.Optional, cluster.Snapshot)
 	if !pace(&removals, cluster.Snapshot, view, now) || s.repeats(cluster, removals, view, now) {
 		return nil, found.next, nil
 	}
