@@ -12,8 +12,9 @@ demo: build ## Watch Tenon scale a real control plane up and down
 	@go build -o bin/demo ./hack/demo
 	@bin/demo -tenon bin/tenon -examples examples
 
+# test/e2e is named first so that it starts first: it takes longest, and the others run while it waits.
 test: control-plane ## Run all tests, the end-to-end ones included
-	go test -timeout 30m ./...
+	go test -timeout 30m ./test/e2e ./...
 
 test-browser: ## Use the HTML report in headless Chromium, which must be on your PATH or named in CHROMIUM
 	go test -tags browser -run Chromium ./internal/report

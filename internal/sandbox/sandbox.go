@@ -41,6 +41,8 @@ type Options struct {
 	AndScheduler bool
 	// AWS, if set, is an account to simulate. The controller then uses the AWS provider.
 	AWS *awssim.Account
+	// ShortLived trades memory for a quicker start, by collecting the components' garbage less often.
+	ShortLived bool
 	// Progress, if set, is told of each step.
 	Progress io.Writer
 }
@@ -156,6 +158,9 @@ func (s *Sandbox) run(name string, args []string) (*Process, error) {
 	cmd.Dir = s.dir
 	// The user's ETCD_* and proxy settings are meant for other servers.
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir}
+	if s.options.ShortLived {
+		cmd.Env = append(cmd.Env, "GOGC=400")
+	}
 	p, err := StartProcess(name, cmd, s.LogPath(name))
 	if err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ func Start(t testing.TB, options Options) *sandbox.Sandbox {
 	t.Helper()
 	// Without a logger, controller-runtime prints a stack trace. Only the first call counts.
 	ctrllog.SetLogger(logr.Discard())
+	options.ShortLived = true
 	s, err := sandbox.Start(t.Context(), options)
 	if err != nil {
 		t.Fatalf("starting the sandbox: %v", err)
