@@ -22,7 +22,9 @@ func podWith(pod *corev1.Pod, shape *model.Shape) *model.Pod {
 		Cost:        model.DisruptionCost(pod),
 		Claims:      model.ClaimsOf(pod.Name, pod.Spec.Volumes),
 	}
-	_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
+	if out.Unbound {
+		_, out.Passes = taint.SplitPasses(pod.Spec.Tolerations)
+	}
 	surged := pod.Annotations[model.AnnotationSurged] != "" // Its successor exists already.
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case owner == nil:

@@ -26,6 +26,7 @@ type Pod struct {
 	// taken back, so a pod that nothing would recreate is left alone.
 	Passable bool
 	// Passes names the claims whose reservation the pod tolerates, oldest first. They are no part of its shape.
+	// A bound pod has none: it is planned only as its successor, which inherits none.
 	Passes []string
 	// Claims names the PersistentVolumeClaims that the pod mounts.
 	Claims []string
