@@ -1,6 +1,10 @@
 package fit
 
-import "tenon.sh/tenon/internal/model"
+import (
+	"slices"
+
+	"tenon.sh/tenon/internal/model"
+)
 
 // Class is pods of one shape that have given up the same preferences.
 type Class struct {
@@ -90,6 +94,15 @@ func (c *Class) Caps() []*Group {
 
 // Hosted reports whether any rule over hosts counts or binds the class.
 func (c *Class) Hosted() bool { return len(c.hostTies) > 0 }
+
+// Groups returns every group that counts or binds the class.
+func (c *Class) Groups() []*Group {
+	groups := make([]*Group, 0, len(c.hostTies)+len(c.siteTies))
+	for _, t := range slices.Concat(c.hostTies, c.siteTies) {
+		groups = append(groups, t.group)
+	}
+	return groups
+}
 
 // Follows returns the groups that the class's pods must share a node with.
 func (c *Class) Follows() []*Group {

@@ -22,6 +22,8 @@ type cohort struct {
 	holds           []hold
 	// passHolders are the pods that tolerate each reserved host.
 	passHolders map[*fit.Host][]*model.Pod
+	// deadlocked means that no order of binding would get the pods to their holds.
+	deadlocked bool
 }
 
 // cohortsOf groups pods by shape: highest priority first, so that those are

@@ -40,17 +40,10 @@ func (p *planner) honourEarlierPlans() {
 			}
 		}
 	}
-	p.deadlocked = !slices.ContainsFunc(p.cohorts, (*cohort).mayBindOnHold)
+	markDeadlocked(p.cohorts)
 	sweep(p.cohorts, func(c *cohort) {
 		for p.seatOnHold(c) {
 		}
-	})
-}
-
-// mayBindOnHold reports whether a pod that rules tie to others can still go where it was planned, and so open the way for more.
-func (c *cohort) mayBindOnHold() bool {
-	return (c.required.Sited() || c.required.Hosted()) && slices.ContainsFunc(c.holds, func(h hold) bool {
-		return h.host.Node.Stage != model.Initialized || c.required.AdmittedAt(h.host.Site) && h.host.Admits(c.required) > 0
 	})
 }
 
@@ -108,7 +101,7 @@ func (p *planner) seatOnHold(c *cohort) bool {
 	for i := range c.holds {
 		h := &c.holds[i]
 		count := min(h.count, c.waiting, h.host.Tally.Caps(c.required))
-		if node := h.host.Node; node.Stage == model.Initialized && (!node.Reserved || p.deadlocked) {
+		if node := h.host.Node; node.Stage == model.Initialized && (!node.Reserved || c.deadlocked) {
 			count = min(count, c.admittedOn(h.host))
 		}
 		if count == 0 {

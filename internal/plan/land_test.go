@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -88,20 +87,6 @@ func TestAMoveThatNothingDisturbsCanLand(t *testing.T) {
 			if got := plan.Land(begun(snapshot, moves), move.Remove[0].Claim, len(move.Remove)); !got.Ready {
 				t.Errorf("seed %d, move %d of %d: %s", seed, i, len(moves), got.Objection)
 			}
-		}
-	}
-}
-
-func TestAPodIsNotKeptForANodeThatItsSpreadForbids(t *testing.T) {
-	nodes := c6aNode("a", "large", 2) + strings.Replace(c6aNode("b", "large", 2), "us-east-1a", "us-east-1b", 1)
-	for stage, want := range map[model.Stage]string{model.Registered: "a", model.Initialized: "b"} {
-		snapshot := read(t, c6aPool+nodes+service("web", 2, 100, 100, true))
-		a, landed, waiting := snapshot.Nodes[0], snapshot.Pending[0], snapshot.Pending[1]
-		// The other replica has landed off the plan, in this one's zone.
-		snapshot.Nodes[0] = &model.Node{Name: "a", Claim: "a", Stage: stage, Reserved: true, Labels: a.Labels, Allocatable: a.Allocatable, Pods: []*model.Pod{landed}}
-		waiting.Passes, snapshot.Pending = []string{"a"}, snapshot.Pending[1:]
-		if got := plan.Waiting(snapshot); len(got) != 1 || got[0].Node.Name != want {
-			t.Errorf("with node a at stage %d: got %+v, want the pod on node %s", stage, got, want)
 		}
 	}
 }

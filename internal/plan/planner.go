@@ -20,8 +20,6 @@ type planner struct {
 	onHosts map[*fit.Host]map[*cohort]int
 	// seatings lists the same with the class of each, so that a trial can be taken back.
 	seatings []seating
-	// deadlocked means that no order of binding would get the pods that are under rules to their planned hosts.
-	deadlocked bool
 	// trial is nil unless the pods are running, and would only be moved.
 	trial *trialRules
 	round
