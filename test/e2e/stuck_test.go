@@ -90,9 +90,10 @@ func TestAPoolWhoseNodesAllFailBacksOffAndTheNextTakesItsPods(t *testing.T) {
 			failing := newPool("failing")
 			failing.Spec.Weight, failing.Annotations = new(int32(50)), map[string]string{model.AnnotationInitializationTimeout: "3s"}
 			spoil(failing)
-			c.create(newNodeClass(), failing, newPod("app", "1"))
+			// A Deployment, since Kubernetes may evict a pod that binds just as the unregistered taint goes.
+			c.create(newNodeClass(), failing, newDeployment("app", 1, "1"))
 			c.waitForEvent(lifecycle.ConditionBackingOff, failing.Name, storageAgent)
-			c.waitForEvent("FailedScheduling", "app", "NodePool failing launches nothing until")
+			c.waitForEvent("FailedScheduling", c.pods("app")[0].Name, "NodePool failing launches nothing until")
 
 			tenon.restart()
 			c.create(newPool("sound"))
